@@ -1,0 +1,167 @@
+// Package sample turns a caller's data into what every estimator starts from:
+// checked rows of positive weight, their schema, and which rows are held out together.
+package sample
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/units"
+)
+
+// A Sample is checked data without its rows of weight zero. Its slices may be the
+// caller's: they must not be changed, nor kept in a model.
+type Sample struct {
+	estim.Data // Weights and Groups are nil if none were given
+	N, P       int
+	Schema     *estim.Schema
+
+	given  int   // rows in the caller's data
+	origin []int // each row's place among them; nil if none was dropped
+}
+
+// New checks data. Errors name rows by their place in data.
+func New(data estim.Data) (*Sample, error) {
+	if err := checkShape(data); err != nil {
+		return nil, err
+	}
+	s := &Sample{Data: data}
+	s.given, s.P = data.X.Dims()
+	s.Target = cmp.Or(data.Target, "y")
+	if len(s.Weights) == 0 {
+		s.Weights = nil
+	}
+	if len(s.Groups) == 0 {
+		s.Groups = nil
+	}
+	if len(s.Columns) == 0 {
+		s.Columns = make([]estim.Column, s.P)
+	}
+	if err := s.dropWeightless(); err != nil {
+		return nil, err
+	}
+	if err := s.describe(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func checkShape(data estim.Data) error {
+	if data.X == nil {
+		return fmt.Errorf("%w: X is nil", estim.ErrTooFewRows)
+	}
+	n, p := data.X.Dims()
+	mismatch := func(name string, length int) error {
+		return fmt.Errorf("%w: X has %d rows, and %s has %d values", estim.ErrShape, n, name, length)
+	}
+	switch {
+	case len(data.Y) != n:
+		return mismatch("Y", len(data.Y))
+	case len(data.Weights) != 0 && len(data.Weights) != n:
+		return mismatch("Weights", len(data.Weights))
+	case len(data.Groups) != 0 && len(data.Groups) != n:
+		return mismatch("Groups", len(data.Groups))
+	case n == 0:
+		return fmt.Errorf("%w: the data are empty", estim.ErrTooFewRows)
+	case p == 0:
+		return fmt.Errorf("%w: X has no columns", estim.ErrShape)
+	}
+	return nil
+}
+
+func (s *Sample) dropWeightless() error {
+	s.N = s.given
+	for i, w := range s.Weights {
+		if !(w >= 0 && w <= math.MaxFloat64) {
+			return &estim.ValueError{Row: i, Column: "weights", Value: w, Want: "a finite number, zero or more"}
+		}
+		if w == 0 {
+			s.N--
+		}
+	}
+	if s.N == 0 {
+		return fmt.Errorf("%w: every weight is zero", estim.ErrTooFewRows)
+	}
+	if s.N < s.given {
+		for i, w := range s.Weights {
+			if w > 0 {
+				s.origin = append(s.origin, i)
+			}
+		}
+		s.Data = s.Take(s.origin)
+	}
+	return nil
+}
+
+// describe finds the columns' ranges, and checks every value.
+func (s *Sample) describe() (err error) {
+	lo, hi := slices.Clone(s.X.Row(0)), slices.Clone(s.X.Row(0))
+	suspect := slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 })
+	for i := range s.N {
+		for j, v := range s.X.Row(i) {
+			if !(v >= lo[j] && v <= hi[j]) || i == 0 { // rare after the first rows, and true of NaN
+				lo[j], hi[j] = min(lo[j], v), max(hi[j], v)
+				suspect = suspect || !finite(v)
+			}
+		}
+	}
+	if s.Schema, err = estim.NewSchema(s.Columns, lo, hi); err != nil {
+		return err
+	}
+	for i, y := range s.Y {
+		if suspect {
+			if err := s.Schema.Check(s.X.Row(i)); err != nil {
+				return fitted.AtRow(err, s.Origin(i))
+			}
+		}
+		if !finite(y) {
+			return &estim.ValueError{Row: s.Origin(i), Column: s.Target, Value: y, Want: "a finite number"}
+		}
+	}
+	return nil
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// Origin returns the place of row i in the caller's data.
+func (s *Sample) Origin(i int) int {
+	if s.origin == nil {
+		return i
+	}
+	return s.origin[i]
+}
+
+// Weight returns the weight of row i.
+func (s *Sample) Weight(i int) float64 {
+	if s.Weights == nil {
+		return 1
+	}
+	return s.Weights[i]
+}
+
+// Base starts a model of this sample. heldOut, which may be nil, has a
+// prediction for each row of the sample, NaN where there is none.
+func (s *Sample) Base(method string, heldOut []float64) fitted.Base {
+	b := fitted.Base{Schema: s.Schema, Summary: estim.Summary{Method: method, Target: s.Target, Rows: int64(s.N)}}
+	b.Summary.Groups = int64(len(slices.Compact(slices.Sorted(slices.Values(s.Groups)))))
+	for j := range s.P {
+		b.Summary.Columns = append(b.Summary.Columns, s.Schema.Name(j))
+		if s.Constant(j) {
+			b.Summary.Notes = append(b.Summary.Notes, fmt.Sprintf("Column %q is constant.", s.Schema.Name(j)))
+		}
+	}
+	if heldOut != nil {
+		b.HeldOut = slices.Repeat([]float64{math.NaN()}, s.given)
+		for i, v := range heldOut {
+			b.HeldOut[s.Origin(i)] = v
+		}
+	}
+	return b
+}
+
+// Units returns the sets of rows that are held out together: groups and copies.
+func (s *Sample) Units() *units.Units { return units.Find(s.X.Row, s.Y, s.Groups) }

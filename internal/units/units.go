@@ -1,0 +1,153 @@
+// Package units finds the sets of rows that must be held out together when an
+// error is estimated, because they are not independent.
+package units
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// Units is a partition of the rows. Units are numbered by their first row.
+type Units struct {
+	Of    []int // each row's unit
+	Order []int // the rows, unit after unit
+	Start []int // unit u is Order[Start[u]:Start[u+1]]
+}
+
+// Len returns the number of units.
+func (u *Units) Len() int { return len(u.Start) - 1 }
+
+// Rows returns the rows of a unit, in ascending order.
+func (u *Units) Rows(unit int) []int { return u.Order[u.Start[unit]:u.Start[unit+1]] }
+
+// Single reports whether every row is a unit of its own.
+func (u *Units) Single() bool { return u.Len() == len(u.Of) }
+
+// Find joins the rows that share a label in groups, which may be nil, and the
+// copies: rows with equal x whose y all agree. Rows with equal x and differing y
+// are honest replicates, and stay apart.
+func Find(row func(i int) []float64, y []float64, groups []int) *Units {
+	grouped := make(forest, len(y))
+	for i := range grouped {
+		grouped[i] = i
+	}
+	first := map[int]int{}
+	for i, label := range groups {
+		if f, seen := first[label]; seen {
+			grouped.join(f, i)
+		} else {
+			first[label] = i
+		}
+	}
+
+	twin := FirstEqual(len(y), row)
+	differs := make([]bool, len(y))
+	for i, f := range twin {
+		differs[f] = differs[f] || y[i] != y[f]
+	}
+	joined := slices.Clone(grouped)
+	for i, f := range twin {
+		if !differs[f] {
+			joined.join(f, i)
+		}
+	}
+	u := joined.units()
+	// With few distinct values, copies can chain most groups into one unit, which
+	// would leave nothing to fit to. The groups alone are then the better guide.
+	for unit := 0; groups != nil && unit < u.Len(); unit++ {
+		if 2*len(u.Rows(unit)) > len(y) {
+			return grouped.units()
+		}
+	}
+	return u
+}
+
+// FirstEqual returns, for each of n rows, the first row that equals it.
+func FirstEqual(n int, row func(i int) []float64) []int {
+	first := make([]int, n)
+	size := bits.Len(uint(n)) + 1
+	table := make([]int32, 1<<size) // row + 1, by open addressing
+	for i := range first {
+		x := row(i)
+		var hash uint64
+		for _, v := range x {
+			hi, lo := bits.Mul64(hash^math.Float64bits(v+0)^0xa0761d6478bd642f, 0x9e3779b97f4a7c15) // v+0 makes −0 into 0
+			hash = hi ^ lo
+		}
+		slot := int(hash * 0x9e3779b97f4a7c15 >> (64 - size))
+		for table[slot] != 0 && !slices.Equal(row(int(table[slot])-1), x) {
+			slot = (slot + 1) & (len(table) - 1)
+		}
+		if table[slot] == 0 {
+			table[slot] = int32(i + 1)
+		}
+		first[i] = int(table[slot]) - 1
+	}
+	return first
+}
+
+// Shuffled returns the units' numbers in a seeded random order, the same on every platform.
+func (u *Units) Shuffled(seed uint64) []int {
+	return rand.New(rand.NewPCG(seed, 0)).Perm(u.Len())
+}
+
+// Folds deals the units, in a seeded random order, into at most k folds of nearly
+// equal size, and returns each fold's rows in ascending order.
+func (u *Units) Folds(k int, seed uint64) [][]int {
+	order := u.Shuffled(seed)
+	slices.SortStableFunc(order, func(a, b int) int { return len(u.Rows(b)) - len(u.Rows(a)) })
+	folds := make([][]int, min(k, u.Len()))
+	for _, unit := range order {
+		least := 0
+		for f := range folds {
+			if len(folds[f]) < len(folds[least]) {
+				least = f
+			}
+		}
+		folds[least] = append(folds[least], u.Rows(unit)...)
+	}
+	for _, rows := range folds {
+		slices.Sort(rows)
+	}
+	return folds
+}
+
+// A forest is a union-find structure in which each set's root is its first row.
+type forest []int
+
+func (f forest) root(i int) int {
+	for f[i] != i {
+		f[i] = f[f[i]]
+		i = f[i]
+	}
+	return i
+}
+
+func (f forest) join(a, b int) {
+	a, b = f.root(a), f.root(b)
+	f[max(a, b)] = min(a, b)
+}
+
+func (f forest) units() *Units {
+	u := &Units{Of: make([]int, len(f)), Order: make([]int, len(f)), Start: make([]int, 1, len(f)+1)}
+	for i := range f {
+		if root := f.root(i); root == i {
+			u.Of[i] = u.Len()
+			u.Start = append(u.Start, 0)
+		} else {
+			u.Of[i] = u.Of[root]
+		}
+		u.Start[u.Of[i]+1]++
+	}
+	for unit := range u.Len() {
+		u.Start[unit+1] += u.Start[unit]
+	}
+	next := slices.Clone(u.Start)
+	for i, unit := range u.Of {
+		u.Order[next[unit]] = i
+		next[unit]++
+	}
+	return u
+}
