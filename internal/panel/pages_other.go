@@ -1,0 +1,5 @@
+//go:build !linux
+
+package panel
+
+func adviseHugePages([]float64) {}
