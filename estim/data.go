@@ -1,6 +1,10 @@
 package estim
 
-import "github.com/kernreg/kernreg/mat"
+import (
+	"fmt"
+
+	"github.com/kernreg/kernreg/mat"
+)
 
 // Data is a table to fit. Only X and Y are required.
 type Data struct {
@@ -32,6 +36,31 @@ type Column struct {
 
 	// Ordered says that Levels are in a meaningful order, such as low, mid, high.
 	Ordered bool
+}
+
+// CheckShape returns an error unless d has rows and columns, and its parts agree on
+// the number of rows.
+func (d Data) CheckShape() error {
+	if d.X == nil {
+		return fmt.Errorf("%w: X is nil", ErrTooFewRows)
+	}
+	n, p := d.X.Dims()
+	mismatch := func(name string, length int) error {
+		return fmt.Errorf("%w: X has %d rows, and %s has %d values", ErrShape, n, name, length)
+	}
+	switch {
+	case len(d.Y) != n:
+		return mismatch("Y", len(d.Y))
+	case len(d.Weights) != 0 && len(d.Weights) != n:
+		return mismatch("Weights", len(d.Weights))
+	case len(d.Groups) != 0 && len(d.Groups) != n:
+		return mismatch("Groups", len(d.Groups))
+	case n == 0:
+		return fmt.Errorf("%w: the data are empty", ErrTooFewRows)
+	case p == 0:
+		return fmt.Errorf("%w: X has no columns", ErrShape)
+	}
+	return nil
 }
 
 // Take returns a copy of the given rows, in that order. It shares Columns with d.

@@ -26,7 +26,7 @@ type Sample struct {
 
 // New checks data. Errors name rows by their place in data.
 func New(data estim.Data) (*Sample, error) {
-	if err := checkShape(data); err != nil {
+	if err := data.CheckShape(); err != nil {
 		return nil, err
 	}
 	s := &Sample{Data: data}
@@ -48,29 +48,6 @@ func New(data estim.Data) (*Sample, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-func checkShape(data estim.Data) error {
-	if data.X == nil {
-		return fmt.Errorf("%w: X is nil", estim.ErrTooFewRows)
-	}
-	n, p := data.X.Dims()
-	mismatch := func(name string, length int) error {
-		return fmt.Errorf("%w: X has %d rows, and %s has %d values", estim.ErrShape, n, name, length)
-	}
-	switch {
-	case len(data.Y) != n:
-		return mismatch("Y", len(data.Y))
-	case len(data.Weights) != 0 && len(data.Weights) != n:
-		return mismatch("Weights", len(data.Weights))
-	case len(data.Groups) != 0 && len(data.Groups) != n:
-		return mismatch("Groups", len(data.Groups))
-	case n == 0:
-		return fmt.Errorf("%w: the data are empty", estim.ErrTooFewRows)
-	case p == 0:
-		return fmt.Errorf("%w: X has no columns", estim.ErrShape)
-	}
-	return nil
 }
 
 func (s *Sample) dropWeightless() error {
