@@ -33,6 +33,11 @@ func (e *PivotError) Error() string {
 // and far enough above underflow that no product of two survivors is subnormal.
 const negligible = 0x1p-300
 
+// leastPivot returns the usual size of the rounding error in the pivot of row i.
+func leastPivot(diagonal float64, i int) float64 {
+	return math.Abs(diagonal) * 0x1p-52 * (2 + math.Sqrt(float64(i)))
+}
+
 // Cholesky factors a symmetric positive definite matrix as L·Lᵀ, in place: a's
 // memory becomes the factor's, and after an error it holds neither. A matrix that is
 // not positive definite to working precision, or holds NaN, gives a [*PivotError].
@@ -41,10 +46,9 @@ func Cholesky(ctx context.Context, a *mat.Sym, opts ...mat.Option) (*Factor, err
 	f := &Factor{l: (*panel.Lower)(a), inverse: make([]float64, 8*panel.Count(n))}
 	c := factoring{Factor: f, ctx: ctx, panels: panel.Count(n), tiny: math.Inf(1)}
 	for i := range n {
-		// Until row i is reached, its place in inverse holds the least pivot to
-		// accept: the usual size of the rounding error in a sum of i terms.
+		// Until row i is reached, its place in inverse holds the least pivot to accept.
 		d := a.At(i, i)
-		f.inverse[i] = math.Abs(d) * 0x1p-52 * (2 + math.Sqrt(float64(i)))
+		f.inverse[i] = leastPivot(d, i)
 		if d*negligible < c.tiny {
 			c.tiny = d * negligible
 		}
