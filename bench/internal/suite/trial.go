@@ -74,6 +74,22 @@ func (b *Bench) Compare(t Trial) error {
 	return nil
 }
 
+// Times returns the median seconds of sides that are timed in turns, for a study.
+func (b *Bench) Times(sides ...Go) ([]float64, error) {
+	entrants := make([]*entrant, len(sides))
+	for i, side := range sides {
+		entrants[i] = &entrant{job: goJob{side}}
+	}
+	if err := b.interleave(entrants); err != nil {
+		return nil, err
+	}
+	seconds := make([]float64, len(sides))
+	for i, e := range entrants {
+		seconds[i] = e.median()
+	}
+	return seconds, nil
+}
+
 // check returns how our answer differs from the first peer's, if it passes against all.
 func check(compare Check, ours *entrant, peers []*entrant) (first string, err error) {
 	answer, err := ours.job.Answer()
