@@ -31,6 +31,10 @@ func NewLower(size int) *Lower {
 // Size returns the number of rows.
 func (l *Lower) Size() int { return l.size }
 
+// Resize changes the number of rows, up to the number that l was made with. A
+// leading block of the triangle is a prefix of its memory, so nothing moves.
+func (l *Lower) Resize(size int) { l.size, l.data = size, l.data[:int(LowerValues(size))] }
+
 // Panels returns the matrix's memory.
 func (l *Lower) Panels() asm.Panels { return Triangle(l.data) }
 
