@@ -46,7 +46,8 @@ type Score struct {
 	Next Forecast // from the Result's Origin
 }
 
-// A Forecast is a value to come, with an interval sized by the backtest's errors.
+// A Forecast is a value to come, with an interval sized by the errors that were
+// known at its origin. Lower and Upper are NaN if there were none.
 type Forecast struct {
 	Value, Lower, Upper float64
 

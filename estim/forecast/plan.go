@@ -1,0 +1,97 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+)
+
+// seasonsAveraged is how many earlier seasons make up the seasonal predictor. More
+// would average out more noise, and follow a changing pattern more slowly.
+const seasonsAveraged = 4
+
+// A plan is the table as transformed for a stretch of neighbouring origins. What
+// it chooses, it chooses from the rows up to the first of them. Its slices begin
+// at the table's row offset.
+type plan struct {
+	*job
+	horizon, offset int
+
+	transform Transform // the target's
+	season    int       // 0 unless the target repeats
+	scale     []float64 // the target, as its transform scales it
+	filled    []float64 // scale with its holes filled from the past, for use as a predictor
+	steps     []float64 // filled, differenced
+
+	others      [][]float64 // transformed
+	differenced []bool      // for each of the others, whether Auto chose so
+	depth       int         // the most rows that their lags and differences reach back
+}
+
+// newPlan prepares for the origins from first to last.
+func (j *job) newPlan(horizon, first, last int) *plan {
+	history := max(0, first+1-j.Window-horizon-j.Lags)
+	reach := 2 + j.table.Season*(seasonsAveraged+1) + horizon
+	p := &plan{job: j, horizon: horizon, offset: max(0, history-reach)}
+	resolve := func(s Series) Transform {
+		if s.Transform == Auto {
+			return choose(s.Values[history : first+1])
+		}
+		return s.Transform
+	}
+
+	p.transform = resolve(j.table.Target)
+	p.scale = p.transform.scale(j.table.Target.Values[p.offset : last+1])
+	p.filled = carried(p.scale)
+	p.steps = difference(slices.Clone(p.filled), p.transform.order())
+	// The season's predictor costs a season of pairs, which must leave enough.
+	recent := p.scale[history-p.offset : first+1-p.offset]
+	spare := first - j.start - j.table.Season - 2*horizon - j.leastPairs() - 2
+	if spare >= 0 && repeats(recent, j.table.Season) {
+		p.season = j.table.Season
+	}
+
+	for _, s := range j.table.Others {
+		t := resolve(s)
+		p.others = append(p.others, difference(t.scale(s.Values[p.offset:last+1]), t.order()))
+		p.differenced = append(p.differenced, s.Transform == Auto && t != Level)
+		p.depth = max(p.depth, j.Lags-1+t.order())
+	}
+	return p
+}
+
+// holds reports whether the plan can serve an origin: a logarithm that was
+// chosen earlier fails once the target falls to zero.
+func (p *plan) holds(origin int) bool { return known(p.scale[origin-p.offset]) }
+
+// base returns the part of the scale at t+horizon that differencing takes for
+// granted at t. Estimators see what remains.
+func (p *plan) base(t int) float64 {
+	switch order := p.transform.order(); {
+	case t < order-1:
+		return math.NaN()
+	case order == 1:
+		return p.filled[t]
+	case order == 2:
+		return p.filled[t] + float64(p.horizon)*(p.filled[t]-p.filled[t-1])
+	}
+	return 0
+}
+
+// seasonal returns the mean outcome, from the same point of earlier seasons, that
+// is known at t.
+func (p *plan) seasonal(t int) float64 {
+	var sum, count float64
+	latest := t - (p.horizon+p.season-1)/p.season*p.season
+	for s := latest; s >= 0 && s > latest-seasonsAveraged*p.season; s -= p.season {
+		if outcome := p.filled[s+p.horizon] - p.base(s); known(outcome) {
+			sum, count = sum+outcome, count+1
+		}
+	}
+	return sum / count
+}
+
+// hasLags reports whether the target and its own predictors are known at t.
+func (p *plan) hasLags(t int) bool {
+	return t >= p.depth && t >= p.Lags-1 && known(p.scale[t]) &&
+		known(p.steps[t]) && known(p.steps[t-p.Lags+1]) && (p.season == 0 || known(p.seasonal(t)))
+}
