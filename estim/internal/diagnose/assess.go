@@ -19,41 +19,15 @@ import (
 // clearly worse than a line, both held out in the same way and scored on the same
 // rows. If no row was held out it leaves the summary alone.
 func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sample.Sample, u *units.Units, heldOut []float64) error {
-	if u.Len() < 2 {
-		return nil
-	}
-	t := newTarget(s, u)
-	model := make([]float64, s.N)
-	for i, v := range heldOut {
-		if model[i] = (s.Y[i]/2 - v/2) / t.scale * 2; !math.IsNaN(v) {
-			t.scored += t.w[i]
-		}
-	}
-	if t.scored == 0 {
+	t, model := assessSkill(summary, s, u, heldOut)
+	if t == nil {
 		return nil
 	}
 	line, err := t.lineResiduals(ctx, lim.Quiet(), s)
-	if err != nil {
+	if line == nil || err != nil {
 		return err
 	}
-	versusMean := t.compare(model, t.meanResiduals())
-	e := &estim.ErrorEstimate{Scheme: "leave-one-out", RMSE: t.rmse(versusMean.model), MeanRMSE: t.rmse(versusMean.baseline)}
-	if s.Groups != nil {
-		e.Scheme = "leave-one-group-out"
-	}
-	summary.Error = e
-	if t.constant {
-		summary.Notes = append(summary.Notes, fmt.Sprintf("The target %q is constant.", s.Target))
-		return nil
-	}
-	// Tuning finds a small gain even in noise, so a small one must also exceed its standard error.
-	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.15 && -versusMean.excess() < versusMean.stdErr {
-		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
-			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."))
-	}
-	if line == nil {
-		return nil
-	}
+	e := summary.Error
 	versusLine := t.compare(model, line)
 	lineRMSE := t.rmse(versusLine.baseline)
 	e.LineRMSE = estim.Fixed(lineRMSE)
@@ -65,9 +39,47 @@ func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sam
 	return nil
 }
 
+// AssessSkill is [Assess] without the line, for methods that fit one themselves.
+func AssessSkill(summary *estim.Summary, s *sample.Sample, u *units.Units, heldOut []float64) {
+	assessSkill(summary, s, u, heldOut)
+}
+
+// assessSkill returns the target and the model's residuals, unless there is nothing more to compare.
+func assessSkill(summary *estim.Summary, s *sample.Sample, u *units.Units, heldOut []float64) (*target, []float64) {
+	if u.Len() < 2 {
+		return nil, nil
+	}
+	t := newTarget(s, u)
+	model := make([]float64, s.N)
+	for i, v := range heldOut {
+		if model[i] = (s.Y[i]/2 - v/2) / t.scale * 2; !math.IsNaN(v) {
+			t.scored += t.w[i]
+		}
+	}
+	if t.scored == 0 {
+		return nil, nil
+	}
+	versusMean := t.compare(model, t.meanResiduals())
+	e := &estim.ErrorEstimate{Scheme: "leave-one-out", RMSE: t.rmse(versusMean.model), MeanRMSE: t.rmse(versusMean.baseline)}
+	if s.Groups != nil {
+		e.Scheme = "leave-one-group-out"
+	}
+	summary.Error = e
+	if t.constant {
+		summary.Notes = append(summary.Notes, fmt.Sprintf("The target %q is constant.", s.Target))
+		return nil, nil
+	}
+	// Tuning finds a small gain even in noise, so a small one must also exceed its standard error.
+	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.15 && -versusMean.excess() < versusMean.stdErr {
+		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
+			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."))
+	}
+	return t, model
+}
+
 // remedy returns the advice for a poor fit, which is ifTuned unless tuning might mend it.
 func remedy(summary *estim.Summary, ifTuned string) string {
-	if len(summary.Tuned) == 0 {
+	if len(summary.Tuned) == 0 && summary.Method != "ols" { // which has nothing to tune
 		return "Leave the parameters unset, so that they are tuned."
 	}
 	return ifTuned
