@@ -75,8 +75,11 @@ type Bench struct {
 	skipped []string
 }
 
-// Sizes returns quick in a quick run, and otherwise full.
-func Sizes[T any](b *Bench, quick, full []T) []T {
+// Sizes is [Size] for lists.
+func Sizes[T any](b *Bench, quick, full []T) []T { return Size(b, quick, full) }
+
+// Size returns quick in a quick run, and otherwise full.
+func Size[T any](b *Bench, quick, full T) T {
 	if b.Quick {
 		return quick
 	}
