@@ -15,7 +15,7 @@ const maxRow = 8192
 func Update(c, a, b Panels, height, width, depth int, alpha float64) {
 	require(height <= MR && depth%4 == 0 && width*depth <= maxRow &&
 		c.holds(height, 8*width) && a.holds(height, depth) && b.holds(width, depth))
-	update(height, c.Data, c.Stride, c.Grow, a.Data, a.Stride, a.Grow, b.Data, b.Stride, b.Grow, width, depth, 32/width+1, alpha)
+	update(height, c.Data, c.Stride, c.Grow, a.Data, a.Stride, a.Grow, b.Data, b.Stride, b.Grow, width, depth, 768/width+8, alpha)
 }
 
 func updateGo(height int, c []float64, cStride, cGrow int, a []float64, aStride, aGrow int,

@@ -1,0 +1,109 @@
+package main
+
+import "math"
+
+// A profile is one of package asm's, which defines them. Those that decay are
+// factor(s)·exp(−rate·s), where s is the distance or its root.
+type profile struct {
+	name, metric string
+	rate         float64
+	root         bool
+	factor       []constant // a polynomial's coefficients, the highest first
+}
+
+const (
+	sqrt3 = 1.73205080756887729352744634150587237
+	sqrt5 = 2.23606797749978969640917366873127624
+)
+
+var profiles = []profile{
+	{name: "Identity", metric: "Products"},
+	{name: "Power", metric: "Products"},
+	{name: "Decay", metric: "Absolutes", rate: 1},
+	{name: "Gaussian", metric: "Squares", rate: 0.5},
+	{name: "Matern32", metric: "Squares", rate: sqrt3, root: true, factor: []constant{sqrt3, 1}},
+	{name: "Matern52", metric: "Squares", rate: sqrt5, root: true, factor: []constant{5.0 / 3, sqrt5, 1}},
+	{name: "Slope32", metric: "Squares", rate: sqrt3, root: true, factor: []constant{3}},
+	{name: "Slope52", metric: "Squares", rate: sqrt5, root: true, factor: []constant{5.0 / 3 * sqrt5, 5.0 / 3}},
+}
+
+func byProfile(of []profile, describe func(*routine, profile)) (variants []variant) {
+	for _, p := range of {
+		variants = append(variants, variant{p.name, func(r *routine) { describe(r, p) }})
+	}
+	return variants
+}
+
+// evaluate replaces the distances in ds by the profile's values, perhaps in other registers.
+func (r *routine) evaluate(p profile, ds []vec) {
+	switch {
+	case p.rate > 0:
+		r.decay(p, ds)
+	case p.name == "Power":
+		r.raise(ds)
+	}
+}
+
+func (r *routine) raise(ds []vec) {
+	bases := make([]vec, len(ds))
+	for i, d := range ds {
+		ds[i], bases[i] = r.loaded(constant(1)), d
+		r.arith(add, d, d, ds[i])
+	}
+	r.while("power", r.arg("degree"), 1, func() {
+		for i, d := range ds {
+			r.arith(mul, d, d, bases[i])
+		}
+	})
+	r.free(bases...)
+}
+
+// decay writes −rate·s/ln 2 as k − x, where k is rounded as the target's table
+// needs. Then exp(−rate·s) = 2^k·2^−x, and the last is a polynomial in a small x.
+// One step of reduction is enough: its error is that of rounding s once.
+func (r *routine) decay(p profile, ds []vec) {
+	slope, rounder := r.loaded(constant(-p.rate/math.Ln2)), r.loaded(r.rounder())
+	limit := r.loaded(constant(1022 * math.Ln2 / p.rate))
+	table := r.powerTable()
+	powers, xs := make([]vec, len(ds)), make([]vec, len(ds))
+	for i, s := range ds {
+		if p.root {
+			r.sqrt(s, s)
+		}
+		// Lanes that would underflow compute 0·2⁰, so none ever holds a subnormal.
+		far := r.above(s, limit)
+		r.clearWhere(far, s)
+		t, k := r.loaded(rounder), r.newVec()
+		r.mulAdd(t, 1, s, slope)
+		r.arith(sub, k, t, rounder)
+		r.power(t, k, far, table)
+		r.release(far)
+		r.mulAdd(k, -1, s, slope)
+		if p.factor != nil {
+			factor := r.polynomial(p.factor, []vec{s})[0]
+			r.arith(mul, t, t, factor)
+			r.free(factor)
+		}
+		r.free(s)
+		powers[i], xs[i] = t, k
+	}
+	r.free(slope, rounder, limit)
+	r.free(table...)
+	copy(ds, r.polynomial(halvingPolynomial(r.degree, r.tableBits), xs))
+	for i, d := range ds {
+		r.arith(mul, d, d, powers[i])
+		r.free(powers[i], xs[i])
+	}
+}
+
+// polynomial returns its value at each of xs. The highest coefficient is first.
+func (r *routine) polynomial(coefficients []constant, xs []vec) []vec {
+	values := make([]vec, len(xs))
+	for i := range values {
+		values[i] = r.loaded(coefficients[0])
+	}
+	for _, c := range coefficients[1:] {
+		r.horner(values, xs, c)
+	}
+	return values
+}

@@ -1,0 +1,65 @@
+package main
+
+var vectorKernels = []kernel{
+	{name: "dot", params: "x, y []float64, n int", returns: true, variants: only(dot)},
+	{name: "axpy", params: "alpha float64, x, y []float64, n int", variants: only(axpy)},
+	{name: "mul", params: "dst, x, y []float64, n int", variants: only(multiply)},
+	{name: "scale", params: "alpha float64, x []float64, n int", variants: only(scale)},
+}
+
+// unrolled returns the number of vectors in one turn of a streaming loop.
+func (t target) unrolled() int { return min(8, 32/t.lanes) }
+
+// stream runs body on each vector of the argument n's values, a multiple of 8. body
+// gets the vector's number from the pointers on, which is below unrolled.
+func (r *routine) stream(body func(i int), pointers ...reg) {
+	n := r.take("n")
+	for _, values := range []int{r.unrolled() * r.lanes, 8} {
+		top, end := r.newLabel("loop"), r.newLabel("done")
+		r.mark(top)
+		r.jumpIfBelow(n, imm(values), end)
+		for i := range values / r.lanes {
+			body(i)
+		}
+		r.skip(values, pointers...)
+		r.countDown(n, imm(values), top)
+		r.mark(end)
+	}
+}
+
+func dot(r *routine) {
+	x, y, sums := r.take("x"), r.take("y"), r.zeros(r.unrolled())
+	r.stream(func(i int) {
+		v := r.loaded(r.vector(x, i))
+		r.mulAdd(sums[i], 1, v, r.vector(y, i))
+		r.free(v)
+	}, x, y)
+	r.storeFirst(r.arg("ret"), r.totals(r.halve(sums, 1)))
+}
+
+func axpy(r *routine) {
+	x, y, alpha := r.take("x"), r.take("y"), r.loaded(splat{r.arg("alpha")})
+	r.stream(func(i int) {
+		v := r.loaded(r.vector(y, i))
+		r.mulAdd(v, 1, alpha, r.vector(x, i))
+		r.store(r.vector(y, i), v)
+		r.free(v)
+	}, x, y)
+}
+
+func multiply(r *routine) {
+	dst, x, y, v := r.take("dst"), r.take("x"), r.take("y"), r.newVec()
+	r.stream(func(i int) {
+		r.load(v, r.vector(x, i))
+		r.arith(mul, v, v, r.vector(y, i))
+		r.store(r.vector(dst, i), v)
+	}, dst, x, y)
+}
+
+func scale(r *routine) {
+	x, alpha, v := r.take("x"), r.loaded(splat{r.arg("alpha")}), r.newVec()
+	r.stream(func(i int) {
+		r.arith(mul, v, alpha, r.vector(x, i))
+		r.store(r.vector(x, i), v)
+	}, x)
+}
