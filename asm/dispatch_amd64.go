@@ -79,6 +79,42 @@ func scaleAVX2(alpha float64, x []float64, n int)
 func scaleAVX512(alpha float64, x []float64, n int)
 
 //go:noinline
+func shift(dst, x []float64, origin, alpha float64, n int) {
+	switch {
+	case level == AVX2:
+		shiftAVX2(dst, x, origin, alpha, n)
+	case level == AVX512:
+		shiftAVX512(dst, x, origin, alpha, n)
+	default:
+		shiftGo(dst, x, origin, alpha, n)
+	}
+}
+
+//go:noescape
+func shiftAVX2(dst, x []float64, origin, alpha float64, n int)
+
+//go:noescape
+func shiftAVX512(dst, x []float64, origin, alpha float64, n int)
+
+//go:noinline
+func least(x []float64, n int) float64 {
+	switch {
+	case level == AVX2:
+		return leastAVX2(x, n)
+	case level == AVX512:
+		return leastAVX512(x, n)
+	default:
+		return leastGo(x, n)
+	}
+}
+
+//go:noescape
+func leastAVX2(x []float64, n int) float64
+
+//go:noescape
+func leastAVX512(x []float64, n int) float64
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == AVX2:

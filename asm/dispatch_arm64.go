@@ -59,6 +59,32 @@ func scale(alpha float64, x []float64, n int) {
 func scaleNEON(alpha float64, x []float64, n int)
 
 //go:noinline
+func shift(dst, x []float64, origin, alpha float64, n int) {
+	switch {
+	case level == NEON:
+		shiftNEON(dst, x, origin, alpha, n)
+	default:
+		shiftGo(dst, x, origin, alpha, n)
+	}
+}
+
+//go:noescape
+func shiftNEON(dst, x []float64, origin, alpha float64, n int)
+
+//go:noinline
+func least(x []float64, n int) float64 {
+	switch {
+	case level == NEON:
+		return leastNEON(x, n)
+	default:
+		return leastGo(x, n)
+	}
+}
+
+//go:noescape
+func leastNEON(x []float64, n int) float64
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == NEON:

@@ -39,6 +39,22 @@ func scale(alpha float64, x []float64, n int) {
 }
 
 //go:noinline
+func shift(dst, x []float64, origin, alpha float64, n int) {
+	switch {
+	default:
+		shiftGo(dst, x, origin, alpha, n)
+	}
+}
+
+//go:noinline
+func least(x []float64, n int) float64 {
+	switch {
+	default:
+		return leastGo(x, n)
+	}
+}
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	default:

@@ -1,5 +1,7 @@
 package asm
 
+import "math"
+
 // span is the most elements that one call of a streaming kernel takes: 128 KiB of
 // each operand, some tens of microseconds even from main memory.
 const span = 1 << 14
@@ -86,4 +88,41 @@ func scaleGo(alpha float64, x []float64, n int) {
 	for i := range x[:n] {
 		x[i] *= alpha
 	}
+}
+
+// Shift sets dst[i] to (x[i]−origin)·alpha. dst may be x.
+func Shift(dst, x []float64, origin, alpha float64) {
+	require(len(x) == len(dst))
+	for n := whole(len(x)); n > 0; n = whole(len(x)) {
+		shift(dst, x, origin, alpha, n)
+		dst, x = dst[n:], x[n:]
+	}
+	shiftGo(dst, x, origin, alpha, len(x))
+}
+
+func shiftGo(dst, x []float64, origin, alpha float64, n int) {
+	dst = dst[:n]
+	for i, v := range x[:n] {
+		dst[i] = (v - origin) * alpha
+	}
+}
+
+// Min returns the least value in x, which holds no NaN, or +Inf if x is empty.
+func Min(x []float64) float64 {
+	low := math.Inf(1)
+	for n := whole(len(x)); n > 0; n = whole(len(x)) {
+		low = min(low, least(x, n))
+		x = x[n:]
+	}
+	return min(low, leastGo(x, len(x)))
+}
+
+func leastGo(x []float64, n int) float64 {
+	low := math.Inf(1)
+	for _, v := range x[:n] {
+		if v < low {
+			low = v
+		}
+	}
+	return low
 }

@@ -192,7 +192,7 @@ func sum(r *routine, p profile) {
 		r.free(ds...)
 		r.skip(r.batch*r.lanes, coef)
 	})
-	r.storeFirst(r.arg("ret"), r.totals(total))
+	r.storeFirst(r.arg("ret"), r.reduce(add, total))
 }
 
 func tiles(r *routine, p profile) {
@@ -256,7 +256,7 @@ func spread(r *routine, metric string) {
 					r.mulAdd(parts[col%2], 1, t, w)
 				}
 				r.free(u, t)
-				r.addTo(r.vector(sums, i), r.halve(parts, 1)[0])
+				r.addTo(r.vector(sums, i), r.halve(add, parts, 1)[0])
 				r.skip(8, sums, x, z)
 			})
 			r.free(ws...)

@@ -31,6 +31,7 @@ const (
 	add binary = iota
 	sub
 	mul
+	minimum
 	maximum // NaN if the second operand is
 )
 

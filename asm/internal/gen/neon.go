@@ -104,8 +104,8 @@ func (n neon) word3(mnemonic string, opcode uint32, dst, a, b vec, shape, bShape
 }
 
 func (n neon) arith(op binary, dst, a vec, b operand) {
-	mnemonic := [...]string{add: "FADD", sub: "FSUB", mul: "FMUL", maximum: "FMAX"}[op]
-	opcode := [...]uint32{add: 0x4e60d400, sub: 0x4ee0d400, mul: 0x6e60dc00, maximum: 0x4e60f400}[op]
+	mnemonic := [...]string{add: "FADD", sub: "FSUB", mul: "FMUL", minimum: "FMIN", maximum: "FMAX"}[op]
+	opcode := [...]uint32{add: 0x4e60d400, sub: 0x4ee0d400, mul: 0x6e60dc00, minimum: 0x4ee0f400, maximum: 0x4e60f400}[op]
 	n.word3(mnemonic, opcode, dst, a, n.held(b), "D2", "D2")
 }
 

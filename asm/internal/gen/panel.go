@@ -31,7 +31,7 @@ func panelMul(r *routine) {
 		r.skip(8, x)
 	})
 	sum := r.take("sum")
-	for i, v := range r.halve(sums, r.tall()) {
+	for i, v := range r.halve(add, sums, r.tall()) {
 		r.addTo(r.vector(sum, i), v)
 	}
 }
@@ -51,7 +51,7 @@ func panelTMul(r *routine) {
 				r.mulAdd(products[col], 1, xs[i], r.vector(panel, col*r.tall()+i))
 			}
 		}
-		r.addTo(mem{y, 0}, r.totals(products))
+		r.addTo(mem{y, 0}, r.reduce(add, products))
 		r.skip(8*r.lanes, panel)
 		r.skip(r.lanes, y)
 	})

@@ -147,12 +147,12 @@ func (r *routine) addTo(dst mem, v vec) {
 	r.free(v)
 }
 
-// halve adds the second half of vs to the first until n vectors remain.
-func (r *routine) halve(vs []vec, n int) []vec {
+// halve combines the second half of vs with the first until n vectors remain.
+func (r *routine) halve(op binary, vs []vec, n int) []vec {
 	for len(vs) > n {
 		half := len(vs) / 2
 		for i, v := range vs[half:] {
-			r.arith(add, vs[i], vs[i], v)
+			r.arith(op, vs[i], vs[i], v)
 			r.free(v)
 		}
 		vs = vs[:half]
@@ -160,14 +160,14 @@ func (r *routine) halve(vs []vec, n int) []vec {
 	return vs
 }
 
-// totals turns one vector, or one for each lane, into a vector of their lanes' sums.
-func (r *routine) totals(vs []vec) vec {
+// reduce combines the lanes of each of vs, one vector or one for each lane, into a lane of the result.
+func (r *routine) reduce(op binary, vs []vec) vec {
 	for stage := 0; 1<<stage < r.lanes; stage++ {
 		var sums []vec
 		for i := 0; i < len(vs); i += 2 {
 			lo, a, b := r.newVec(), vs[i], vs[min(i+1, len(vs)-1)]
 			r.butterfly(stage, lo, a, a, b)
-			r.arith(add, a, a, lo)
+			r.arith(op, a, a, lo)
 			if r.free(lo); b != a {
 				r.free(b)
 			}

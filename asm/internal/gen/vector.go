@@ -5,6 +5,8 @@ var vectorKernels = []kernel{
 	{name: "axpy", params: "alpha float64, x, y []float64, n int", variants: only(axpy)},
 	{name: "mul", params: "dst, x, y []float64, n int", variants: only(multiply)},
 	{name: "scale", params: "alpha float64, x []float64, n int", variants: only(scale)},
+	{name: "shift", params: "dst, x []float64, origin, alpha float64, n int", variants: only(shift)},
+	{name: "least", params: "x []float64, n int", returns: true, variants: only(least)},
 }
 
 // unrolled returns the number of vectors in one turn of a streaming loop.
@@ -34,7 +36,7 @@ func dot(r *routine) {
 		r.mulAdd(sums[i], 1, v, r.vector(y, i))
 		r.free(v)
 	}, x, y)
-	r.storeFirst(r.arg("ret"), r.totals(r.halve(sums, 1)))
+	r.storeFirst(r.arg("ret"), r.reduce(add, r.halve(add, sums, 1)))
 }
 
 func axpy(r *routine) {
@@ -62,4 +64,24 @@ func scale(r *routine) {
 		r.arith(mul, v, alpha, r.vector(x, i))
 		r.store(r.vector(x, i), v)
 	}, x)
+}
+
+func shift(r *routine) {
+	dst, x, v := r.take("dst"), r.take("x"), r.newVec()
+	origin, alpha := r.loaded(splat{r.arg("origin")}), r.loaded(splat{r.arg("alpha")})
+	r.stream(func(i int) {
+		r.load(v, r.vector(x, i))
+		r.arith(sub, v, v, origin)
+		r.arith(mul, v, v, alpha)
+		r.store(r.vector(dst, i), v)
+	}, dst, x)
+}
+
+func least(r *routine) {
+	x, lows := r.take("x"), make([]vec, 4)
+	for i := range lows {
+		lows[i] = r.loaded(mem{x, 0})
+	}
+	r.stream(func(i int) { r.arith(minimum, lows[i%4], lows[i%4], r.vector(x, i)) }, x)
+	r.storeFirst(r.arg("ret"), r.reduce(minimum, r.halve(minimum, lows, 1)))
 }

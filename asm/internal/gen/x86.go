@@ -96,7 +96,7 @@ func (x x86) load(dst vec, src operand) {
 }
 
 func (x x86) arith(op binary, dst, a vec, b operand) {
-	x.do([...]string{add: "VADDPD", sub: "VSUBPD", mul: "VMULPD", maximum: "VMAXPD"}[op], b, a, dst)
+	x.do([...]string{add: "VADDPD", sub: "VSUBPD", mul: "VMULPD", minimum: "VMINPD", maximum: "VMAXPD"}[op], b, a, dst)
 }
 
 func (x x86) abs(dst, a vec) {
