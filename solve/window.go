@@ -20,18 +20,24 @@ type Window struct {
 	size, capacity int
 
 	// A = L·D·Lᵀ with ones on L's diagonal, a form whose update is two Axpys a column.
-	columns []float64   // each column of L below its diagonal, with room to grow
-	pivots  []float64   // D
-	sides   [][]float64 // L⁻¹y for each right-hand side y
+	columns []float64 // each column of L below its diagonal, with room to grow
+	pivots  []float64 // D
+	sides   []side
 
 	dropped, added []float64 // scratch for the first column and the last row
-	carried        []float64 // scratch: what the dropped column holds of each side
+}
+
+// A side is a right-hand side y, with z = L⁻¹y.
+type side struct {
+	y, z    []float64
+	peak    float64 // the largest |y| since z was solved for
+	carried float64 // during a drop, what the dropped column holds of it
 }
 
 // WindowValues returns the number of float64 values that a [Window] takes.
 // It is a float so that it can't overflow.
 func WindowValues(capacity, sides int) float64 {
-	return float64(capacity) * (float64(capacity-1)/2 + float64(sides+3))
+	return float64(capacity) * (float64(capacity-1)/2 + float64(2*sides+3))
 }
 
 // NewWindow returns an empty window for up to capacity rows, with that many
@@ -44,10 +50,10 @@ func NewWindow(capacity, sides int, opts ...mat.Option) (*Window, error) {
 		return nil, err
 	}
 	vector := func() []float64 { return make([]float64, capacity) }
-	w := &Window{capacity: capacity, pivots: vector(), dropped: vector(), added: vector(), carried: make([]float64, sides)}
+	w := &Window{capacity: capacity, pivots: vector(), dropped: vector(), added: vector()}
 	w.columns = make([]float64, w.offset(capacity))
 	for range sides {
-		w.sides = append(w.sides, vector())
+		w.sides = append(w.sides, side{y: vector(), z: vector()})
 	}
 	return w, nil
 }
@@ -59,9 +65,6 @@ func (w *Window) column(j, end int) []float64 { return w.columns[w.offset(j):][:
 
 // Size returns the number of rows in the window.
 func (w *Window) Size() int { return w.size }
-
-// Clear empties the window.
-func (w *Window) Clear() { w.size = 0 }
 
 // Load replaces the window's contents by the matrix that f factors and its right-hand sides.
 func (w *Window) Load(f *Factor, sides ...[]float64) {
@@ -77,16 +80,33 @@ func (w *Window) Load(f *Factor, sides ...[]float64) {
 			}
 		}
 	}
-	for s, y := range sides {
-		f.ForwardVec(w.sides[s][:n], y)
-	}
 	for j := range n {
-		root := f.At(j, j)
-		w.pivots[j] = root * root
-		for _, z := range w.sides {
-			z[j] *= root
+		w.pivots[j] = f.At(j, j) * f.At(j, j)
+	}
+	for s, y := range sides {
+		w.check(len(y) == n)
+		copy(w.sides[s].y, y)
+		w.forward(&w.sides[s])
+	}
+}
+
+// forward solves for z afresh.
+func (w *Window) forward(s *side) {
+	z := s.z[:w.size]
+	copy(z, s.y)
+	s.peak = largest(z)
+	for j := range z {
+		asm.Axpy(-z[j], w.column(j, w.size), z[j+1:])
+	}
+}
+
+func largest(values []float64) (top float64) {
+	for _, v := range values {
+		if math.Abs(v) > top {
+			top = math.Abs(v)
 		}
 	}
+	return top
 }
 
 // Append adds a last row to A, and a last value to each right-hand side. row has
@@ -140,8 +160,9 @@ func (w *Window) finishRow(diagonal float64, sides []float64) error {
 		return &PivotError{n, pivot}
 	}
 	w.pivots[n] = pivot
-	for s, z := range w.sides {
-		z[n] = sides[s] - asm.Dot(l, z[:n])
+	for i, y := range sides {
+		s := &w.sides[i]
+		s.y[n], s.z[n], s.peak = y, y-asm.Dot(l, s.z[:n]), max(s.peak, math.Abs(y))
 	}
 	w.size++
 	return nil
@@ -157,8 +178,8 @@ func (w *Window) drop(moved func(j int)) {
 	n, alpha := w.size, w.pivots[0]
 	v := w.dropped[:n-1]
 	copy(v, w.column(0, n))
-	for s, z := range w.sides {
-		w.carried[s] = z[0]
+	for i := range w.sides {
+		w.sides[i].carried = w.sides[i].z[0]
 	}
 	for j := range n - 1 {
 		p, old := v[j], w.pivots[j+1]
@@ -179,19 +200,27 @@ func (w *Window) drop(moved func(j int)) {
 			asm.Axpy(beta, rest, dst)
 			asm.Axpy(-p, src, rest)
 		}
-		for s, z := range w.sides {
-			z[j], w.carried[s] = z[j+1]+p*w.carried[s], kept*w.carried[s]-beta*z[j+1]
+		for i := range w.sides {
+			s := &w.sides[i]
+			s.z[j], s.carried = s.z[j+1]+p*s.carried, kept*s.carried-beta*s.z[j+1]
 		}
 		w.pivots[j], alpha = pivot, alpha*kept
 		moved(j)
 	}
 	w.size--
+	for i := range w.sides {
+		s := &w.sides[i]
+		copy(s.y, s.y[1:n])
+		if !(s.peak <= 1024*largest(s.y[:w.size])) { // an outlier has left, and its rounding error must too
+			w.forward(s)
+		}
+	}
 }
 
 // Product returns yₛᵀ·A⁻¹·yₜ for the right-hand sides s and t, in O(n) operations.
 func (w *Window) Product(s, t int) (sum float64) {
 	for j, d := range w.pivots[:w.size] {
-		sum += w.sides[s][j] / d * w.sides[t][j]
+		sum += w.sides[s].z[j] / d * w.sides[t].z[j]
 	}
 	return sum
 }
@@ -200,8 +229,8 @@ func (w *Window) Product(s, t int) (sum float64) {
 func (w *Window) Solve(dst []float64, mix ...float64) {
 	w.check(len(dst) == w.size && len(mix) == len(w.sides))
 	clear(dst)
-	for s, z := range w.sides {
-		asm.Axpy(mix[s], z[:w.size], dst)
+	for i, s := range w.sides {
+		asm.Axpy(mix[i], s.z[:w.size], dst)
 	}
 	for j := w.size - 1; j >= 0; j-- {
 		dst[j] = dst[j]/w.pivots[j] - asm.Dot(w.column(j, w.size), dst[j+1:])

@@ -121,6 +121,19 @@ func TestWindowDoesNotDrift(t *testing.T) {
 	s.check(t, w)
 }
 
+func TestWindowForgetsAnOutlierAsItLeaves(t *testing.T) {
+	s, w := &series{rng: rand.New(rand.NewPCG(3, 4)), bandwidth: 0.3, lambda: 0.1}, newWindow(t, 9)
+	row, _ := s.push()
+	if err := w.Append(row, 1e30, 1); err != nil {
+		t.Fatal(err)
+	}
+	for range 8 {
+		s.append(t, w)
+	}
+	s.slide(t, w)
+	s.check(t, w)
+}
+
 func TestWindowLoadsAFactor(t *testing.T) {
 	const n = 21
 	s := &series{rng: rand.New(rand.NewPCG(5, 6)), bandwidth: 0.1, lambda: 0.01}

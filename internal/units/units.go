@@ -3,8 +3,6 @@
 package units
 
 import (
-	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -62,30 +60,6 @@ func Find(row func(i int) []float64, y []float64, groups []int) *Units {
 		}
 	}
 	return u
-}
-
-// FirstEqual returns, for each of n rows, the first row that equals it.
-func FirstEqual(n int, row func(i int) []float64) []int {
-	first := make([]int, n)
-	size := bits.Len(uint(n)) + 1
-	table := make([]int32, 1<<size) // row + 1, by open addressing
-	for i := range first {
-		x := row(i)
-		var hash uint64
-		for _, v := range x {
-			hi, lo := bits.Mul64(hash^math.Float64bits(v+0)^0xa0761d6478bd642f, 0x9e3779b97f4a7c15) // v+0 makes −0 into 0
-			hash = hi ^ lo
-		}
-		slot := int(hash * 0x9e3779b97f4a7c15 >> (64 - size))
-		for table[slot] != 0 && !slices.Equal(row(int(table[slot])-1), x) {
-			slot = (slot + 1) & (len(table) - 1)
-		}
-		if table[slot] == 0 {
-			table[slot] = int32(i + 1)
-		}
-		first[i] = int(table[slot]) - 1
-	}
-	return first
 }
 
 // Shuffled returns the units' numbers in a seeded random order, the same on every platform.
