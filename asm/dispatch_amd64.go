@@ -115,6 +115,24 @@ func leastAVX2(x []float64, n int) float64
 func leastAVX512(x []float64, n int) float64
 
 //go:noinline
+func spin(n int) float64 {
+	switch {
+	case level == AVX2:
+		return spinAVX2(n)
+	case level == AVX512:
+		return spinAVX512(n)
+	default:
+		return spinGo(n)
+	}
+}
+
+//go:noescape
+func spinAVX2(n int) float64
+
+//go:noescape
+func spinAVX512(n int) float64
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == AVX2:

@@ -85,6 +85,19 @@ func least(x []float64, n int) float64 {
 func leastNEON(x []float64, n int) float64
 
 //go:noinline
+func spin(n int) float64 {
+	switch {
+	case level == NEON:
+		return spinNEON(n)
+	default:
+		return spinGo(n)
+	}
+}
+
+//go:noescape
+func spinNEON(n int) float64
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == NEON:

@@ -55,6 +55,14 @@ func least(x []float64, n int) float64 {
 }
 
 //go:noinline
+func spin(n int) float64 {
+	switch {
+	default:
+		return spinGo(n)
+	}
+}
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	default:

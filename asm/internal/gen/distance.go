@@ -35,8 +35,13 @@ func byMetric(of []string, describe func(*routine, string)) (variants []variant)
 	return variants
 }
 
-// strip is asm.Strip.
-const strip = 64
+const (
+	strip = 64 // asm.Strip
+
+	// batch is the number of vectors in flight. Each is one long chain of
+	// multiply-adds, and two pipes with a latency of 4 take 8 chains to fill.
+	batch = 8
+)
 
 // fold takes one column's difference t into the distance d, and overwrites t.
 func (r *routine) fold(metric string, d, t vec) {
@@ -91,7 +96,7 @@ func (r *routine) pair(metric string, d, z vec, x operand) {
 
 // eachBatch runs body on each batch of points in the n strips of p columns at
 // strips. body must leave that pointer where it was.
-func (r *routine) eachBatch(strips reg, batch int, body func()) {
+func (r *routine) eachBatch(strips reg, body func()) {
 	rest := r.take("p") // from the end of a strip's first column to the next strip
 	r.retreat(rest, imm(1))
 	r.shift(rest, 9)
@@ -113,30 +118,29 @@ func (r *routine) storeAll(dst reg, vs []vec) {
 }
 
 func apply(r *routine, p profile) {
-	r.usePool()
+	evaluate := r.evaluator(p)
 	d, values := r.take("d"), r.take("n")
 	r.shift(values, 6)
-	r.repeat("batch", values, imm(r.batch*r.lanes), func() {
+	r.repeat("batch", values, imm(batch*r.lanes), func() {
 		var ds []vec
 		if p.metric == "Squares" {
-			ds = r.zeros(r.batch)
+			ds = r.zeros(batch)
 			for i, v := range ds {
 				r.arith(maximum, v, v, r.vector(d, i))
 			}
 		}
-		for i := len(ds); i < r.batch; i++ {
+		for i := len(ds); i < batch; i++ {
 			ds = append(ds, r.loaded(r.vector(d, i)))
 		}
-		r.evaluate(p, ds)
+		evaluate(ds)
 		r.storeAll(d, ds)
 	})
 }
 
 func distances(r *routine, metric string) {
-	const batch = 8
 	r.usePool()
 	dst, strips := r.take("dst"), r.take("strips")
-	r.eachBatch(strips, batch, func() {
+	r.eachBatch(strips, func() {
 		ds := make([]vec, batch)
 		for i := range ds {
 			if ds[i] = r.newVec(); adds(metric) {
@@ -172,10 +176,10 @@ func distances(r *routine, metric string) {
 func adds(metric string) bool { return slices.Index(metrics, metric) < 3 }
 
 func sum(r *routine, p profile) {
-	r.usePool()
+	evaluate := r.evaluator(p)
 	strips, coef, total := r.take("strips"), r.take("coef"), r.zeros(1)
-	r.eachBatch(strips, r.batch, func() {
-		ds, x, query := r.zeros(r.batch), r.copied(strips), r.take("query")
+	r.eachBatch(strips, func() {
+		ds, x, query := r.zeros(batch), r.copied(strips), r.take("query")
 		r.repeat("column", r.arg("p"), 1, func() {
 			z := r.loaded(splat{mem{query, 0}})
 			for i, d := range ds {
@@ -185,25 +189,25 @@ func sum(r *routine, p profile) {
 			r.skip(strip, x)
 			r.skip(1, query)
 		})
-		r.evaluate(p, ds)
+		evaluate(ds)
 		for i, d := range ds {
 			r.mulAdd(total[0], 1, d, r.vector(coef, i))
 		}
 		r.free(ds...)
-		r.skip(r.batch*r.lanes, coef)
+		r.skip(batch*r.lanes, coef)
 	})
 	r.storeFirst(r.arg("ret"), r.reduce(add, total))
 }
 
 func tiles(r *routine, p profile) {
-	r.usePool()
+	evaluate := r.evaluator(p)
 	dst, b, rest := r.take("dst"), r.take("b"), r.take("p")
 	r.retreat(rest, imm(1))
 	r.shift(rest, 6)
-	cols := r.batch / r.tall()
+	cols := batch / r.tall()
 	r.repeat("tile", r.arg("n"), 1, func() {
 		r.repeat("batch", imm(8), imm(cols), func() {
-			ds, x, z := r.zeros(r.batch), r.take("a"), r.copied(b)
+			ds, x, z := r.zeros(batch), r.take("a"), r.copied(b)
 			r.repeat("column", r.arg("p"), 1, func() {
 				xs := make([]vec, r.tall())
 				for i := range xs {
@@ -219,7 +223,7 @@ func tiles(r *routine, p profile) {
 				r.free(xs...)
 				r.skip(8, x, z)
 			})
-			r.evaluate(p, ds)
+			evaluate(ds)
 			r.storeAll(dst, ds)
 			r.skip(cols, b)
 		})

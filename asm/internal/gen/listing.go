@@ -30,8 +30,8 @@ func (l *listing) newLabel(name string) label {
 
 func (l *listing) mark(at label) { fmt.Fprintf(&l.text, "\n%s:\n", at) }
 
-func (l *listing) local(name string) slot {
-	l.frame += 8
+func (l *listing) local(name string, bytes int) slot {
+	l.frame += bytes
 	return slot(fmt.Sprintf("%s-%d(SP)", name, l.frame))
 }
 

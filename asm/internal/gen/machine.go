@@ -62,7 +62,7 @@ type machine interface {
 	// factors loads as many consecutive multipliers as one register can supply.
 	factors(into vec, from mem) []operand
 	// horner sets each p to p·x + c, perhaps in another register.
-	horner(p, x []vec, c constant)
+	horner(p []vec, x []operand, c constant)
 
 	// above picks the lanes where a > b; NaN is never picked.
 	above(a, b vec) mask
@@ -88,19 +88,15 @@ type target struct {
 	// A product keeps rows×cols vectors of sums, and needs rows+1 more for operands.
 	rows, cols int
 
-	// An exponential holds three registers, and this many go at once to hide the
-	// latency of their polynomials.
-	batch int
-
 	// Exponentials look up tableBits of their exponent's fraction. A polynomial of
 	// this degree covers the rest to 3e-16 or better. Even degrees keep p(0) = 1.
 	tableBits, degree int
 }
 
 var targets = []target{
-	{level: "AVX2", arch: "amd64", lanes: 4, vecs: 16, regs: len(x86Regs), machine: newAVX2, rows: 3, cols: 4, batch: 4, degree: 10},
-	{level: "AVX512", arch: "amd64", lanes: 8, vecs: 32, regs: len(x86Regs), machine: newAVX512, rows: 3, cols: 8, batch: 8, tableBits: 4, degree: 6},
-	{level: "NEON", arch: "arm64", lanes: 2, vecs: 32, regs: neonRegs, machine: newNEON, rows: 6, cols: 4, batch: 8, degree: 10},
+	{level: "AVX2", arch: "amd64", lanes: 4, vecs: 16, regs: len(x86Regs), machine: newAVX2, rows: 3, cols: 4, degree: 10},
+	{level: "AVX512", arch: "amd64", lanes: 8, vecs: 32, regs: len(x86Regs), machine: newAVX512, rows: 3, cols: 8, tableBits: 4, degree: 6},
+	{level: "NEON", arch: "arm64", lanes: 2, vecs: 32, regs: neonRegs, machine: newNEON, rows: 6, cols: 4, degree: 10},
 }
 
 // tall returns the number of vectors in one column of a panel.

@@ -131,7 +131,7 @@ func (n neon) factors(into vec, from mem) []operand {
 
 // horner loads c anew for each p: FMLA overwrites its addend, and a load, unlike a
 // move, takes no turn in the vector pipes.
-func (n neon) horner(p, x []vec, c constant) {
+func (n neon) horner(p []vec, x []operand, c constant) {
 	for i := range p {
 		next := n.newVec()
 		n.load(next, c)

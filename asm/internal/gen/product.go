@@ -149,12 +149,12 @@ func update(r *routine, height int) {
 	// at the pace (in bytes for a turn of the loop) that covers them in this row.
 	var queue [3]slot
 	for i := range queue {
-		queue[i] = r.local(fmt.Sprint("queue", i))
+		queue[i] = r.local(fmt.Sprint("queue", i), 8)
 		r.save(queue[i], as.at)
 		r.next(as)
 	}
 	r.freeRegs(as.at, as.stride)
-	pace, stride, left := r.local("step"), r.local("stride"), r.local("left")
+	pace, stride, left := r.local("step", 8), r.local("stride", 8), r.local("left", 8)
 	n := r.take("pace")
 	if len(patches) > 1 {
 		r.shift(n, 1-bits.Len(uint(len(patches))))

@@ -34,38 +34,71 @@ func byProfile(of []profile, describe func(*routine, profile)) (variants []varia
 	return variants
 }
 
-// evaluate replaces the distances in ds by the profile's values, perhaps in other registers.
-func (r *routine) evaluate(p profile, ds []vec) {
-	switch {
-	case p.rate > 0:
-		r.decay(p, ds)
-	case p.name == "Power":
-		r.raise(ds)
+// evaluator prepares for a profile, and returns the function that replaces a batch
+// of distances by its values, perhaps in other registers.
+func (r *routine) evaluator(p profile) func(ds []vec) {
+	r.usePool()
+	if p.name == "Identity" {
+		return func([]vec) {}
+	}
+	park := r.parking(batch + 2)
+	if p.name == "Power" {
+		return func(ds []vec) { r.raise(ds, park) }
+	}
+	return func(ds []vec) { r.decay(p, ds, park) }
+}
+
+// parking returns a function that keeps up to n vectors for later. An exponential
+// holds three, so with 16 registers they go to the stack; with 32 they stay put.
+func (r *routine) parking(n int) (park func(vec) operand) {
+	if r.vecs > 3*batch {
+		return func(v vec) operand { return v }
+	}
+	area := r.copied("$" + r.local("parked", 8*r.lanes*n+64))
+	r.advance(area, imm(63)) // aligned to a cache line
+	r.shift(area, -6)
+	r.shift(area, 6)
+	next := 0
+	return func(v vec) operand {
+		at := r.vector(area, next)
+		next++
+		r.store(at, v)
+		r.free(v)
+		return at
 	}
 }
 
-func (r *routine) raise(ds []vec) {
-	bases := make([]vec, len(ds))
+func (r *routine) unpark(parked ...operand) {
+	for _, op := range parked {
+		if v, ok := op.(vec); ok {
+			r.free(v)
+		}
+	}
+}
+
+func (r *routine) raise(ds []vec, park func(vec) operand) {
+	bases := make([]operand, len(ds))
 	for i, d := range ds {
-		ds[i], bases[i] = r.loaded(constant(1)), d
+		ds[i] = r.loaded(constant(1))
 		r.arith(add, d, d, ds[i])
+		bases[i] = park(d)
 	}
 	r.while("power", r.arg("degree"), 1, func() {
 		for i, d := range ds {
 			r.arith(mul, d, d, bases[i])
 		}
 	})
-	r.free(bases...)
+	r.unpark(bases...)
 }
 
 // decay writes −rate·s/ln 2 as k − x, where k is rounded as the target's table
 // needs. Then exp(−rate·s) = 2^k·2^−x, and the last is a polynomial in a small x.
 // One step of reduction is enough: its error is that of rounding s once.
-func (r *routine) decay(p profile, ds []vec) {
+func (r *routine) decay(p profile, ds []vec, park func(vec) operand) {
 	slope, rounder := r.loaded(constant(-p.rate/math.Ln2)), r.loaded(r.rounder())
 	limit := r.loaded(constant(1022 * math.Ln2 / p.rate))
 	table := r.powerTable()
-	powers, xs := make([]vec, len(ds)), make([]vec, len(ds))
+	powers, xs := make([]operand, len(ds)), make([]operand, len(ds))
 	for i, s := range ds {
 		if p.root {
 			r.sqrt(s, s)
@@ -80,24 +113,26 @@ func (r *routine) decay(p profile, ds []vec) {
 		r.release(far)
 		r.mulAdd(k, -1, s, slope)
 		if p.factor != nil {
-			factor := r.polynomial(p.factor, []vec{s})[0]
+			factor := r.polynomial(p.factor, []operand{s})[0]
 			r.arith(mul, t, t, factor)
 			r.free(factor)
 		}
 		r.free(s)
-		powers[i], xs[i] = t, k
+		if powers[i], xs[i] = park(t), k; i < 2 { // room for a coefficient and a sum
+			xs[i] = park(k)
+		}
 	}
 	r.free(slope, rounder, limit)
 	r.free(table...)
 	copy(ds, r.polynomial(halvingPolynomial(r.degree, r.tableBits), xs))
 	for i, d := range ds {
 		r.arith(mul, d, d, powers[i])
-		r.free(powers[i], xs[i])
+		r.unpark(powers[i], xs[i])
 	}
 }
 
 // polynomial returns its value at each of xs. The highest coefficient is first.
-func (r *routine) polynomial(coefficients []constant, xs []vec) []vec {
+func (r *routine) polynomial(coefficients []constant, xs []operand) []vec {
 	values := make([]vec, len(xs))
 	for i := range values {
 		values[i] = r.loaded(coefficients[0])

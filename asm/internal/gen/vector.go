@@ -7,6 +7,7 @@ var vectorKernels = []kernel{
 	{name: "scale", params: "alpha float64, x []float64, n int", variants: only(scale)},
 	{name: "shift", params: "dst, x []float64, origin, alpha float64, n int", variants: only(shift)},
 	{name: "least", params: "x []float64, n int", returns: true, variants: only(least)},
+	{name: "spin", params: "n int", returns: true, variants: only(spin)},
 }
 
 // unrolled returns the number of vectors in one turn of a streaming loop.
@@ -84,4 +85,16 @@ func least(r *routine) {
 	}
 	r.stream(func(i int) { r.arith(minimum, lows[i%4], lows[i%4], r.vector(x, i)) }, x)
 	r.storeFirst(r.arg("ret"), r.reduce(minimum, r.halve(minimum, lows, 1)))
+}
+
+// spin does nothing but multiply-adds, 192 values' worth in a turn. Its 12 or 24
+// chains cover the latency of the CPUs that have the most pipes.
+func spin(r *routine) {
+	sums, x := r.zeros(r.vecs*3/4), r.zeros(1)[0]
+	r.while("turn", r.arg("n"), 1, func() {
+		for i := range 192 / r.lanes {
+			r.mulAdd(sums[i%len(sums)], 1, x, x)
+		}
+	})
+	r.storeFirst(r.arg("ret"), sums[0])
 }

@@ -112,11 +112,11 @@ func (x x86) factors(into vec, from mem) []operand {
 	return []operand{into}
 }
 
-func (x x86) horner(p, xs []vec, c constant) {
+func (x x86) horner(p []vec, xs []operand, c constant) {
 	term := x.newVec()
 	x.load(term, c)
 	for i := range p {
-		x.do("VFMADD213PD", term, xs[i], p[i])
+		x.do("VFMADD132PD", xs[i], term, p[i])
 	}
 	x.free(term)
 }
