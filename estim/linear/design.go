@@ -1,0 +1,275 @@
+package linear
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/mat"
+)
+
+// A term is one column of the design: a number, or the indicator of a level.
+type term struct {
+	column int
+	level  int // or −1 for a number
+}
+
+func (t term) of(row []float64) float64 {
+	switch v := row[t.column]; {
+	case t.level < 0:
+		return v
+	case v == float64(t.level):
+		return 1
+	}
+	return 0
+}
+
+// A design is the sample as every method sees it: an unweighted problem y ≈ z·b
+// with no intercept. Its rows are multiplied by the roots of their weights, which
+// have a mean of 1, and its columns are centred, that is, orthogonal to those roots.
+type design struct {
+	*sample.Sample
+	settings
+	terms []term
+	z     *mat.Dense
+	y     []float64 // of mean square 1
+	root  []float64
+
+	// Rows are ordered so that those held out together are neighbours: row i is row
+	// order[i] of the sample, and set k is rows cuts[k] to cuts[k+1].
+	order, cuts []int
+
+	// For each term, and last for the target, a value v stands in the design as
+	// (v − anchor − offset)/scale. The anchor is one row's value, and so is exact: a
+	// rounded mean would leave large values, such as timestamps, off centre.
+	anchor, offset, scale []float64
+
+	meanWeight float64
+	unit       float64 // the scale that all terms share under NoScale, and otherwise 1
+}
+
+// chooseTerms lists the terms that vary. A category's first level has none if the
+// method can't take terms that sum to the intercept, or if there are only two.
+func (d *design) chooseTerms() {
+	needsBase := d.noIntercept // the first category then stands in for the intercept
+	for j := range d.P {
+		if lo, hi := d.Schema.Range(j); d.Schema.Levels(j) == 0 {
+			if !d.Constant(j) || d.noIntercept && (lo != 0 || hi != 0) {
+				d.terms = append(d.terms, term{j, -1})
+			}
+			continue
+		}
+		seen := make([]bool, d.Schema.Levels(j))
+		for i := range d.N {
+			seen[int(d.X.At(i, j))] = true
+		}
+		var levels []term
+		for level, ok := range seen {
+			if ok {
+				levels = append(levels, term{j, level})
+			}
+		}
+		if !needsBase && (d.contrasts || len(levels) <= 2) {
+			levels = levels[1:]
+		}
+		d.terms, needsBase = append(d.terms, levels...), false
+	}
+}
+
+// read puts in dst the terms and the target of a row of the sample.
+func (d *design) read(dst []float64, i int, plain bool) {
+	if row := d.X.Row(i); plain {
+		copy(dst, row)
+	} else {
+		for k, t := range d.terms {
+			dst[k] = t.of(row)
+		}
+	}
+	dst[len(d.terms)] = d.Y[i]
+}
+
+// plain reports whether the terms are just the columns.
+func (d *design) plain() bool {
+	return len(d.terms) == d.P && !slices.ContainsFunc(d.terms, func(t term) bool { return t.level >= 0 })
+}
+
+// weigh sets the roots of the weights, and returns the sample's heaviest row.
+func (d *design) weigh() (heaviest int) {
+	d.root, d.meanWeight = slices.Repeat([]float64{1}, d.N), 1
+	if d.Weights == nil {
+		return 0
+	}
+	top, total := slices.Max(d.Weights), 0.0
+	for _, w := range d.Weights {
+		total += w / top
+	}
+	d.meanWeight = total / float64(d.N) * top
+	for i, row := range d.order {
+		d.root[i] = math.Sqrt(d.Weights[row]) / math.Sqrt(d.meanWeight)
+	}
+	return slices.Index(d.Weights, top)
+}
+
+// shrinkers returns for each term, and the target, the power of two that takes it
+// into [−1, 1] without rounding, where its squares neither overflow nor vanish.
+func (d *design) shrinkers() []float64 {
+	shrinker := func(lo, hi float64) float64 {
+		_, exponent := math.Frexp(max(-lo, hi, 0x1p-1000))
+		return math.Ldexp(1, -exponent)
+	}
+	powers := make([]float64, 0, len(d.terms)+1)
+	for _, t := range d.terms {
+		if t.level >= 0 {
+			powers = append(powers, 1)
+		} else {
+			powers = append(powers, shrinker(d.Schema.Range(t.column)))
+		}
+	}
+	return append(powers, shrinker(slices.Min(d.Y), slices.Max(d.Y)))
+}
+
+// build fills the design in two passes over the sample: moments, then values.
+func (d *design) build(ctx context.Context) error {
+	q, plain := len(d.terms), d.plain()
+	if err := d.reserve("the standardised columns", 0); err != nil {
+		return err
+	}
+	d.anchor = make([]float64, q+1)
+	if heaviest := d.weigh(); !d.noIntercept {
+		d.read(d.anchor, heaviest, plain)
+	}
+	powers, anchor := d.shrinkers(), make([]float64, q+1)
+	asm.Mul(anchor, d.anchor, powers)
+	shifted := func(dst []float64, i int) {
+		d.read(dst, d.order[i], plain)
+		asm.Mul(dst, dst, powers)
+		asm.Axpy(-1, anchor, dst)
+	}
+	lim, step := d.lim.Quiet().Sized(20*float64(d.N)*float64(q+16)), max(1<<17/(q+16), 32)
+	sums := mat.NewDense((d.N+step-1)/step, 2*(q+1), nil)
+	err := lim.Split(ctx, "", d.N, step, func(_, lo, hi int) error {
+		row, sum := make([]float64, q+1), sums.Row(lo/step)
+		for i := lo; i < hi; i++ {
+			shifted(row, i)
+			w := d.root[i] * d.root[i] / float64(d.N)
+			asm.Axpy(w, row, sum[:q+1])
+			asm.Mul(row, row, row)
+			asm.Axpy(w, row, sum[q+1:])
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	moments := make([]float64, 2*(q+1))
+	sums.TMulVec(moments, slices.Repeat([]float64{1}, (d.N+step-1)/step))
+	means := moments[:q+1]
+	factors := d.standardise(means, moments[q+1:], powers)
+
+	d.z, d.y = mat.NewDense(d.N, q, nil), make([]float64, d.N)
+	return lim.Split(ctx, "", d.N, step, func(_, lo, hi int) error {
+		row := make([]float64, q+1)
+		for i := lo; i < hi; i++ {
+			shifted(row, i)
+			if asm.Axpy(-1, means, row); d.Weights != nil {
+				asm.Scale(d.root[i], row)
+			}
+			asm.Mul(d.z.Row(i), row[:q], factors[:q])
+			d.y[i] = row[q] * factors[q]
+		}
+		return nil
+	})
+}
+
+// standardise sets the offsets and scales from the moments of the shrunken values,
+// and returns the factors that scale those values once they are centred.
+func (d *design) standardise(means, squares, powers []float64) (factors []float64) {
+	q := len(d.terms)
+	if d.noIntercept {
+		clear(means)
+	}
+	d.offset, d.scale, d.unit = make([]float64, q+1), make([]float64, q+1), 1
+	for k, mean := range means {
+		d.offset[k], d.scale[k] = mean/powers[k], math.Sqrt(max(squares[k]-mean*mean, 0))/powers[k]
+	}
+	if d.noScale && q > 0 {
+		d.unit = slices.Max(d.scale[:q])
+		copy(d.scale, slices.Repeat([]float64{d.unit}, q))
+	}
+	factors = make([]float64, q+1)
+	for k, scale := range d.scale {
+		if scale == 0 {
+			d.scale[k] = 1
+		} else {
+			factors[k] = 1 / (scale * powers[k])
+		}
+	}
+	return factors
+}
+
+// reserve checks that the design and that many more values fit in memory.
+func (d *design) reserve(what string, values float64) error {
+	what = fmt.Sprintf("%s of %d rows and %d terms", what, d.N, len(d.terms))
+	return d.lim.Reserve(what, float64(d.N)*float64(len(d.terms)+4)+values)
+}
+
+// freedom returns the dimension of the space that the design's columns lie in.
+func (d *design) freedom() int { return d.N - d.intercepts() }
+
+func (d *design) intercepts() int {
+	if d.noIntercept {
+		return 0
+	}
+	return 1
+}
+
+// wide reports whether the rows' inner products are the smaller problem.
+func (d *design) wide() bool { return len(d.terms) >= d.N }
+
+// gram returns the inner products of the design's rows if dual, or else of its columns.
+func (d *design) gram(ctx context.Context, dual bool) (*mat.Sym, error) {
+	size, add := len(d.terms), (*mat.Sym).AddGram
+	if dual {
+		size, add = d.N, (*mat.Sym).AddRowGram
+	}
+	g, err := mat.NewSym(size, d.lim.Option())
+	if err != nil {
+		return nil, err
+	}
+	return g, add(g, ctx, 1, d.z, d.lim.Option())
+}
+
+// name returns a term's name for a message.
+func (d *design) name(k int) string {
+	t := d.terms[k]
+	if t.level >= 0 {
+		return fmt.Sprintf("level %q of column %q", d.Schema.Level(t.column, t.level), d.Schema.Name(t.column))
+	}
+	return fmt.Sprintf("column %q", d.Schema.Name(t.column))
+}
+
+func sequence(n int) []int {
+	s := make([]int, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}
+
+func pick[T any](values []T, at []int) []T {
+	picked := make([]T, len(at))
+	for i, k := range at {
+		picked[i] = values[k]
+	}
+	return picked
+}
+
+func trace(g *mat.Sym) (sum float64) {
+	for i := range g.Size() {
+		sum += g.At(i, i)
+	}
+	return sum
+}

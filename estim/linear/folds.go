@@ -1,0 +1,184 @@
+package linear
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/mat"
+)
+
+// A form is the way in which the folds' problems are posed.
+type form int
+
+const (
+	byColumns form = iota // inner products of columns are found as they are needed
+	primal                // each fold has the inner products of all columns
+	dual                  // the folds share those of all rows, and a coefficient stands for a row
+)
+
+// A fold is the design without rows [lo, hi), centred again on the rest. Its columns
+// keep the scales of the whole design, which say nothing about the target.
+type fold struct {
+	*design
+	lo, hi int
+
+	basis *mat.Dense // what coefficients multiply: z, or z·zᵀ in the dual form
+	mass  float64    // the training rows' weight
+	mean  []float64  // of the basis's columns; zero with no intercept
+	level float64    // of the target, likewise
+
+	target []float64 // centred, and zero in the rows held out
+	total  float64   // the sum of its squares
+	cov    []float64 // zᵀ·target, unless dual
+	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual
+	form   form
+}
+
+// newFolds returns the whole design as a fold, and then the folds, if rows are held out.
+func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
+	folds := []*fold{{design: d, basis: d.z, form: form}}
+	for k := 1; k < len(d.cuts); k++ {
+		folds = append(folds, &fold{design: d, lo: d.cuts[k-1], hi: d.cuts[k], basis: d.z, form: form})
+	}
+	whole, held := folds[0], folds[1:]
+	if err := d.reserve("the folds", d.foldSpace(form)); err != nil {
+		return nil, err
+	}
+	var err error
+	if form == dual || form == primal && len(held) == 0 {
+		if whole.inner, err = d.gram(ctx, form == dual); err != nil {
+			return nil, err
+		}
+	}
+	if form == dual {
+		whole.basis = mat.NewDense(d.N, d.N, nil)
+		whole.inner.CopyTo(whole.basis)
+	}
+
+	// Each row is visited once, for the sums over its own fold. A fold's problem is the total less those.
+	_, size := whole.basis.Dims()
+	lim := d.lim.Sized(float64(d.N) * float64(size) * float64(size+40))
+	err = lim.Run(ctx, "forming the folds", len(held), func(_, k int) (err error) {
+		f, rows := held[k], whole.basis.Slice(held[k].lo, held[k].hi, 0, size)
+		f.basis, f.inner = whole.basis, whole.inner
+		if f.sum(rows, f.lo); form != primal {
+			return nil
+		}
+		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
+			return err
+		}
+		return f.inner.AddGram(ctx, -1, rows, share(lim, len(held)).Option())
+	})
+	if err != nil {
+		return nil, err
+	}
+	if whole.cov = make([]float64, size); len(held) == 0 && form != dual {
+		d.z.TMulVec(whole.cov, d.y)
+	}
+	for k, f := range held {
+		if asm.Axpy(1, f.cov, whole.cov); form == primal {
+			if k == 0 {
+				whole.inner = f.inner.Clone()
+				whole.inner.Scale(-1)
+			} else {
+				whole.inner.Add(-1, f.inner)
+			}
+		}
+	}
+	whole.mean, whole.mass, whole.target, whole.total = make([]float64, size), float64(d.N), d.y, asm.Dot(d.y, d.y)
+	return folds, lim.Quiet().Run(ctx, "", len(held), func(_, k int) error {
+		held[k].subtractFrom(whole)
+		return nil
+	})
+}
+
+// foldSpace returns the number of values that newFolds allocates.
+func (d *design) foldSpace(form form) float64 {
+	count, n := float64(max(len(d.cuts), 1)), float64(d.N)
+	space := count * (n + 2*float64(len(d.terms)))
+	switch form {
+	case primal:
+		space += count * mat.SymValues(len(d.terms))
+	case dual:
+		space += mat.SymValues(d.N) + n*n
+	}
+	return space
+}
+
+// share returns the limits for each of some tasks that run at once.
+func share(lim work.Limits, tasks int) work.Limits {
+	lim.Workers = max(lim.Goroutines()/tasks, 1)
+	return lim.Quiet()
+}
+
+// sum sets mean and cov to sums over rows of the basis, the first of which is row lo.
+func (f *fold) sum(rows *mat.Dense, lo int) {
+	count, size := rows.Dims()
+	f.mean, f.cov = make([]float64, size), make([]float64, size)
+	for i := range count {
+		asm.Axpy(f.root[lo+i], rows.Row(i), f.mean)
+		asm.Axpy(f.y[lo+i], rows.Row(i), f.cov)
+	}
+}
+
+// subtractFrom turns sums over the rows held out into the problem on the others.
+func (f *fold) subtractFrom(whole *fold) {
+	f.mass = asm.Dot(f.root[:f.lo], f.root[:f.lo]) + asm.Dot(f.root[f.hi:], f.root[f.hi:])
+	f.target = slices.Clone(f.y)
+	f.level = f.centre(f.target)
+	f.total = asm.Dot(f.target, f.target)
+	asm.Scale(-float64(f.intercepts())/f.mass, f.mean) // as the whole design's sums are zero
+	asm.Scale(-1, f.cov)
+	asm.Axpy(1, whole.cov, f.cov)
+	asm.Axpy(-f.mass*f.level, f.mean, f.cov)
+	if f.form == primal {
+		f.inner.Add(1, whole.inner)
+		f.inner.AddOuter(-f.mass, f.mean, f.mean)
+	}
+}
+
+// centre zeroes a column in the rows held out, takes its mean from the others, and returns that.
+func (f *fold) centre(v []float64) (mean float64) {
+	clear(v[f.lo:f.hi])
+	mean = float64(f.intercepts()) * asm.Dot(f.root, v) / f.mass
+	asm.Axpy(-mean, f.root, v)
+	clear(v[f.lo:f.hi])
+	return mean
+}
+
+// rank returns the most independent terms that the fold can have.
+func (f *fold) rank() int { return min(len(f.terms), f.freedom()-(f.hi-f.lo)) }
+
+// residuals sets dst to the residuals of the rows held out, for these coefficients.
+func (f *fold) residuals(dst, coef []float64) {
+	f.basis.Slice(f.lo, f.hi, 0, len(coef)).MulVec(dst, coef)
+	f.finish(dst, f.lo, coef)
+}
+
+// finish turns the products of coef with rows of the basis, from lo on, into residuals.
+func (f *fold) finish(products []float64, lo int, coef []float64) {
+	asm.Scale(-1, products)
+	asm.Axpy(1, f.y[lo:lo+len(products)], products)
+	asm.Axpy(asm.Dot(f.mean, coef)-f.level, f.root[lo:lo+len(products)], products)
+}
+
+// score returns the sum of squared held-out residuals for each row of coefs.
+func (f *fold) score(ctx context.Context, coefs *mat.Dense) ([]float64, error) {
+	const step = 480
+	fits, size := coefs.Dims()
+	squares, products := make([]float64, fits), mat.NewDense(fits, min(step, f.hi-f.lo), nil)
+	for lo := f.lo; lo < f.hi; lo += step {
+		hi := min(f.hi, lo+step)
+		part := products.Slice(0, fits, 0, hi-lo)
+		if err := mulT(ctx, part, coefs, f.basis.Slice(lo, hi, 0, size)); err != nil {
+			return nil, err
+		}
+		for k := range fits {
+			f.finish(part.Row(k), lo, coefs.Row(k))
+			squares[k] += asm.Dot(part.Row(k), part.Row(k))
+		}
+	}
+	return squares, nil
+}
