@@ -3,9 +3,7 @@ package nystrom
 import (
 	"context"
 	"errors"
-	"math"
 
-	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -30,6 +28,7 @@ const (
 //	φ₁ = L₁₁⁻¹·k₁,  φ₂ = k₂ − L₂₁·φ₁.
 //
 // On these features the penalty is I for the head and K₂₂ − L₂₁·L₂₁ᵀ for the rest.
+// The terms come before them and the target last.
 type Basis struct {
 	Centres *mat.Dense
 	Head    int     // the number of centres that are whitened
@@ -41,13 +40,6 @@ type Basis struct {
 	l11     *solve.Factor
 	l21     *mat.Dense
 	penalty *mat.Sym // of Size rows, and zero for the terms and the target
-}
-
-// Rows are observations for a [Basis].
-type Rows struct {
-	X       *mat.Dense // as the kernel takes them
-	Tail    *mat.Dense // the unpenalised terms, then the target
-	Weights []float64  // nil for ones
 }
 
 // NewBasis returns the basis on those centres, which it keeps. It starts from the
@@ -118,86 +110,12 @@ func (b *Basis) setPenalty(ctx context.Context, opt mat.Option, rest *mat.Sym) (
 		return err
 	}
 	for i := range b.Head {
-		b.penalty.Set(i, i, 1)
+		b.penalty.Set(b.Terms+i, b.Terms+i, 1)
 	}
 	for i := 0; i < rest.Size() && ctx.Err() == nil; i++ {
 		for j := range i + 1 {
-			b.penalty.Set(b.Head+i, b.Head+j, rest.At(i, j))
+			b.penalty.Set(b.Terms+b.Head+i, b.Terms+b.Head+j, rest.At(i, j))
 		}
 	}
 	return ctx.Err()
-}
-
-// taskRows is how many rows one task turns into features: enough to repay packing L₂₁.
-const taskRows = 192
-
-// ChunkRows returns how many rows' features are held at a time: about 8 MiB of
-// them, but enough for products to run at full speed.
-func ChunkRows(size int) int { return min(max(1<<20/size/taskRows, 4), 64) / 2 * 2 * taskRows }
-
-var scratch work.Scratch
-
-// eachChunk gives do the features of rows [lo, lo+n), times the roots of their
-// weights, for one chunk after another. do may overwrite them.
-func (b *Basis) eachChunk(ctx context.Context, lim work.Limits, rows Rows, do func(lo int, features *mat.Dense) error) error {
-	n, _ := rows.X.Dims()
-	step := min(n, ChunkRows(b.Size()))
-	buf := scratch.Get(step * b.Size())
-	defer scratch.Put(buf)
-	for lo := 0; lo < n; lo += step {
-		count := min(step, n-lo)
-		features := mat.NewDense(count, b.Size(), (*buf)[:count*b.Size()])
-		err := lim.Quiet().Sized(float64(count)*float64(b.rank)*float64(100+b.Head)).Split(ctx, "", count, taskRows, func(_, i, end int) error {
-			return b.fill(ctx, features.Slice(i, end, 0, b.Size()), rows, lo+i)
-		})
-		if err == nil {
-			err = do(lo, features)
-		}
-		if err != nil {
-			return err
-		}
-		lim.Report("", float64(lo+count)/float64(n))
-	}
-	return nil
-}
-
-// fill sets dst to the features of the rows from first on.
-func (b *Basis) fill(ctx context.Context, dst *mat.Dense, rows Rows, first int) error {
-	n, _ := dst.Dims()
-	_, p := rows.X.Dims()
-	serial, head, rest := mat.Workers(1), dst.Slice(0, n, 0, b.Head), b.rank-b.Head
-	if b.rank > 0 {
-		if err := b.points.Rows(ctx, dst.Slice(0, n, 0, b.rank), rows.X.Slice(first, first+n, 0, p), serial); err != nil {
-			return err
-		}
-	}
-	if err := b.l11.ForwardRows(ctx, head, serial); err != nil {
-		return err
-	}
-	if b.Head > 0 && rest > 0 {
-		buf := scratch.Get(n * rest)
-		defer scratch.Put(buf)
-		explained := mat.NewDense(n, rest, *buf)
-		if err := mat.MulT(ctx, explained, head, b.l21, serial); err != nil {
-			return err
-		}
-		for i := range n {
-			asm.Axpy(-1, explained.Row(i), dst.Row(i)[b.Head:b.rank])
-		}
-	}
-	for i := range n {
-		copy(dst.Row(i)[b.rank:], rows.Tail.Row(first+i))
-		if rows.Weights != nil {
-			asm.Scale(math.Sqrt(rows.Weights[first+i]), dst.Row(i))
-		}
-	}
-	return nil
-}
-
-// Add adds the weighted products of the rows' features to sums, which has Size
-// rows. Sums over different rows may be added together.
-func (b *Basis) Add(ctx context.Context, lim work.Limits, sums *mat.Sym, rows Rows) error {
-	return b.eachChunk(ctx, lim, rows, func(_ int, features *mat.Dense) error {
-		return sums.AddGram(ctx, 1, features, lim.Quiet().Option())
-	})
 }

@@ -3,6 +3,7 @@ package nystrom
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/kernreg/kernreg/internal/work"
@@ -12,13 +13,13 @@ import (
 
 func wavyRows(n, p int) Rows {
 	rng := rand.New(rand.NewPCG(1, 2))
-	rows := Rows{X: mat.NewDense(n, p, nil), Tail: mat.NewDense(n, 2, nil)}
+	rows := Rows{X: mat.NewDense(n, p, nil), Terms: [][]float64{slices.Repeat([]float64{1}, n)}}
 	for i := range n {
 		x := rows.X.Row(i)
 		for j := range x {
 			x[j] = rng.NormFloat64()
 		}
-		copy(rows.Tail.Row(i), []float64{1, math.Sin(2*x[0])*x[p-1] + 0.05*rng.NormFloat64()})
+		rows.Y = append(rows.Y, math.Sin(2*x[0])*x[p-1]+0.05*rng.NormFloat64())
 	}
 	return rows
 }
@@ -98,4 +99,25 @@ func TestChooseReachesASmallFarCluster(t *testing.T) {
 		}
 	}
 	t.Error("no centre is at the one far row")
+}
+
+func TestResidualsAtALowerRankAreThoseOfItsOwnFit(t *testing.T) {
+	const head, lower, lambda = 8, 13, 0.01
+	rows, k := wavyRows(200, 2), Kernel{kern.Matern32{}, []float64{1}}
+	b, err := NewBasis(t.Context(), work.Limits{}, k, rows.X.Slice(0, 30, 0, 2), head, 1, 0)
+	check(t, err)
+	sums, _ := mat.NewSym(b.Size())
+	check(t, b.Add(t.Context(), work.Limits{}, sums, rows))
+	fit, err := b.Solve(t.Context(), work.Limits{}, sums, lambda)
+	check(t, err)
+	ranks := []int{3, lower, 30}
+	residuals, err := fit.Residuals(t.Context(), work.Limits{}, rows, ranks)
+	check(t, err)
+	for at, rank := range ranks {
+		for i, f := range fitted(t, k, rows.X.Slice(0, rank, 0, 2), rank, rows, lambda) {
+			if got, want := residuals[at][i].Value, rows.Y[i]-f; !(math.Abs(got-want) <= 200/lambda*0x1p-48) { // n/λ bounds the condition number
+				t.Fatalf("rank %d, row %d: residual %v, want %v", rank, i, got, want)
+			}
+		}
+	}
 }

@@ -13,7 +13,7 @@ import (
 type Fit struct {
 	basis  *Basis
 	factor *solve.Factor
-	null   []float64 // (−u, 1) for the features' coefficients u: times a row, its residual
+	z      []float64 // the forward solve for the target
 }
 
 // Solve fits the rows that were added to sums, whose memory becomes the Fit's. A
@@ -28,52 +28,55 @@ func (b *Basis) Solve(ctx context.Context, lim work.Limits, sums *mat.Sym, lambd
 	if err != nil {
 		return nil, err
 	}
-	null := make([]float64, b.Size())
-	null[last] = factor.At(last, last)
-	factor.BackwardVec(null, null)
-	return &Fit{b, factor, null}, nil
+	z := make([]float64, last+1)
+	for j := range last {
+		z[j] = factor.At(last, j)
+	}
+	return &Fit{b, factor, z}, nil
 }
 
 // Coefficients returns β for the centres and γ for the terms.
 func (f *Fit) Coefficients() (beta, gamma []float64) {
 	b := f.basis
-	u := make([]float64, b.Size()-1)
-	asm.Axpy(-1, f.null[:len(u)], u)
-	head := u[:b.Head]
-	for i, v := range u[b.Head:b.rank] {
+	u := make([]float64, b.Size())
+	f.factor.BackwardVec(u, f.z)
+	gamma, beta = u[:b.Terms:b.Terms], u[b.Terms:][:b.rank]
+	head := beta[:b.Head]
+	for i, v := range beta[b.Head:] {
 		asm.Axpy(-v, b.l21.Row(i), head)
 	}
 	b.l11.BackwardVec(head, head)
-	return u[:b.rank:b.rank], u[b.rank:]
+	return beta, gamma
 }
 
-// Residuals returns y − f(x) for each of the rows, whose weights are ignored.
-func (f *Fit) Residuals(ctx context.Context, lim work.Limits, rows Rows) ([]float64, error) {
-	n, _ := rows.X.Dims()
-	residuals := make([]float64, n)
+// A Residual is y − f(x) for a row. Leaving out a weight w of that row divides it
+// by 1 − w·Leverage.
+type Residual struct{ Value, Leverage float64 }
+
+// Residuals returns, for each of the rising ranks, the rows' residuals from the fit on
+// that many of the first centres. A leading block of the factor is the factor of that
+// fit, so all ranks cost no more than the last. The rows' weights are ignored.
+func (f *Fit) Residuals(ctx context.Context, lim work.Limits, rows Rows, ranks []int) ([][]Residual, error) {
+	residuals := make([][]Residual, len(ranks))
+	for k := range residuals {
+		residuals[k] = make([]Residual, len(rows.Y))
+	}
 	rows.Weights = nil
-	return residuals, f.basis.eachChunk(ctx, lim, rows, func(lo int, features *mat.Dense) error {
+	err := f.basis.eachChunk(ctx, lim, rows, func(lo int, features *mat.Dense) error {
+		if err := f.factor.ForwardRows(ctx, features, lim.Quiet().Option()); err != nil {
+			return err
+		}
 		count, _ := features.Dims()
-		features.MulVec(residuals[lo:lo+count], f.null)
+		for i := range count {
+			r, from := Residual{Value: rows.Y[lo+i]}, 0
+			for k, rank := range ranks {
+				v := features.Row(i)[from : f.basis.Terms+rank]
+				r.Value -= asm.Dot(v, f.z[from:][:len(v)])
+				r.Leverage += asm.Dot(v, v)
+				residuals[k][lo+i], from = r, from+len(v)
+			}
+		}
 		return nil
 	})
-}
-
-// Leverages returns Residuals, and each row's leverage for a weight of 1. Leaving
-// out a row of weight w divides its residual by 1 − w·leverage.
-func (f *Fit) Leverages(ctx context.Context, lim work.Limits, rows Rows) (residuals, leverages []float64, err error) {
-	n, _ := rows.X.Dims()
-	residuals, leverages = make([]float64, n), make([]float64, n)
-	rows.Weights = nil
-	err = f.basis.eachChunk(ctx, lim, rows, func(lo int, features *mat.Dense) error {
-		count, size := features.Dims()
-		features.MulVec(residuals[lo:lo+count], f.null)
-		err := f.factor.ForwardRows(ctx, features, lim.Quiet().Option())
-		for i := range count {
-			v := features.Row(i)[:size-1]
-			leverages[lo+i] = asm.Dot(v, v)
-		}
-		return err
-	})
-	return residuals, leverages, err
+	return residuals, err
 }
