@@ -1,0 +1,136 @@
+package krr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/kern"
+)
+
+// A searchSpace says what the coordinates of a search mean, and how far they may go.
+type searchSpace struct {
+	columns []column  // whose bandwidths are searched
+	places  []int     // their places in a row
+	spread  []float64 // by feature: its bandwidth at a coordinate of 0
+
+	givenLambda float64 // −1 if λ is searched
+	leastLambda float64
+	grouped     bool
+}
+
+const (
+	// Bandwidths range over these multiples of the typical distance between rows.
+	// At the widest, the Gaussian kernel fits a straight line.
+	narrowest, widest = 1e-4, 300
+
+	// greatestLambda leaves the kernel no say in the fit.
+	greatestLambda = 1e6
+
+	// leastLambdaPerRow bounds the condition number, which is at most n/λ, by 10¹².
+	leastLambdaPerRow = 1e-12
+)
+
+func (p *problem) newSearchSpace() *searchSpace {
+	sp := &searchSpace{givenLambda: -1, leastLambda: leastLambdaPerRow * float64(p.sample.N), grouped: p.sample.Groups != nil && !p.units().Single()}
+	if lambda, given := p.Lambda.Get(); given {
+		sp.givenLambda = min(lambda/p.meanWeight, 1e200)
+	}
+	if p.Bandwidth != nil {
+		sp.spread = p.encoding.featureBandwidths(p.Kernel, p.Bandwidth)
+		return sp
+	}
+	for j, c := range p.encoding.columns {
+		spread := math.Inf(1)
+		if !c.unseen {
+			sp.columns, sp.places, spread = append(sp.columns, c), append(sp.places, j), p.spread(j)
+		}
+		for range c.width {
+			sp.spread = append(sp.spread, spread)
+		}
+	}
+	return sp
+}
+
+// spread returns the scale of column j: its standard deviation, unless a few far values
+// make that so large that the other rows would look alike.
+func (p *problem) spread(j int) float64 {
+	if p.encoding.columns[j].width > 1 {
+		return 1
+	}
+	s := p.sample
+	var values []float64
+	for _, i := range diagnose.Spaced(s.N, 4096) {
+		values = append(values, s.X.At(i, j))
+	}
+	slices.Sort(values)
+	tail := len(values) / 10
+	if bulk := values[len(values)-1-tail] - values[tail]; bulk > 0 && !isProduct(p.Kernel) {
+		return min(p.sd[j], bulk)
+	}
+	return min(p.sd[j], math.MaxFloat64)
+}
+
+// typical returns the coordinate of a bandwidth near the distance between two rows.
+func (sp *searchSpace) typical(k kern.Kernel) float64 {
+	logColumns := math.Log(float64(max(len(sp.columns), 1)))
+	if k == (kern.Laplacian{}) { // its distance adds over columns, not in quadrature
+		return logColumns
+	}
+	return logColumns / 2
+}
+
+// newCandidate returns a candidate for the likelihood with a shared bandwidth.
+func (sp *searchSpace) newCandidate(k kern.Kernel) *candidate {
+	h := sp.typical(k)
+	c := &candidate{
+		searchSpace: sp, kernel: k, value: math.Inf(1),
+		theta: []float64{0, 0, h},
+		lower: []float64{math.Log(sp.leastLambda), math.Log(sp.leastLambda), h + math.Log(narrowest)},
+		upper: []float64{math.Log(greatestLambda), math.Log(greatestLambda), h + math.Log(widest)},
+	}
+	if sp.givenLambda >= 0 {
+		c.fix(atLambda, 0)
+	}
+	if !sp.grouped {
+		c.fix(atUnitVariance, 0)
+	}
+	if len(sp.columns) == 0 {
+		c.fix(atBandwidths, 0)
+	}
+	return c
+}
+
+// parameters returns what the candidate stands for.
+func (p *problem) parameters(c *candidate) parameters {
+	at := c.setting(c.theta)
+	chosen := parameters{kernel: c.kernel, tuned: p.unset(), bandwidth: make([]float64, p.sample.P)}
+	for i := range c.theta {
+		if c.free(i) {
+			chosen.searched++
+		}
+	}
+	var given bool
+	if chosen.lambda, given = p.Lambda.Get(); !given {
+		chosen.lambda = min(max(at.lambda*p.meanWeight, math.SmallestNonzeroFloat64), math.MaxFloat64)
+	}
+	if p.Bandwidth != nil {
+		chosen.bandwidth = p.encoding.seenOnly(p.Bandwidth)
+	}
+	for k, col := range c.columns {
+		j, i := c.places[k], c.coordinate(k)
+		if chosen.bandwidth[j] = at.bandwidth[col.first]; col.levels > 0 {
+			chosen.bandwidth[j] = col.likeness(c.kernel, chosen.bandwidth[j])
+		} else if c.free(i) && c.theta[i] == c.lower[i] && (c.perColumn() || chosen.edges == nil) {
+			chosen.edges = append(chosen.edges, edge{estim.WarnLowerEdge, j})
+		}
+	}
+	if !given && c.theta[atLambda] >= math.Log(greatestLambda) {
+		chosen.edges = append(chosen.edges, edge{estim.WarnUpperEdge, -1})
+	}
+	if !given && c.theta[atLambda] == c.lower[atLambda] && c.free(atLambda) {
+		chosen.edges = append(chosen.edges, edge{estim.WarnLowerEdge, -1})
+	}
+	return chosen
+}
