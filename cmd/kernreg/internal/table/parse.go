@@ -1,0 +1,238 @@
+package table
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A parser turns chunks into blocks. It is safe for concurrent use.
+type parser struct {
+	*File
+	advice func(column int) string
+	slots  []slot // by column
+	mark   byte   // the decimal mark of plain numbers, or a byte that is in none
+}
+
+// A slot says where in a block's row a column goes; −1 is nowhere.
+type slot struct {
+	number, text int
+	plain        bool // a number that is likely to be written plainly
+}
+
+func newParser(f *File, req Request) *parser {
+	p := &parser{File: f, advice: req.Advice, slots: slices.Repeat([]slot{{-1, -1, false}}, len(f.Columns))}
+	for k, j := range req.Texts {
+		p.slots[j].text = k
+	}
+	for k, j := range req.Numbers {
+		col := f.Columns[j]
+		p.slots[j].number, p.slots[j].plain = k, col.Kind != Date && col.Unit == "" && p.slots[j].text < 0
+	}
+	p.mark = [...]byte{unknownMark: '0', likelyPoint: '.', point: '.', comma: ','}[f.decimal]
+	return p
+}
+
+func (p *parser) parse(b *Block) error {
+	text, line := b.chunk, b.line
+	b.Rows, b.trailing, b.total = 0, 0, 0
+	b.Lines, b.Gaps, b.Numbers, b.texts = b.Lines[:0], b.Gaps[:0], b.Numbers[:0], b.texts[:0]
+	var cells [][]byte
+	for at := 0; at < len(text); {
+		numbers, texts := (b.Rows+1)*b.width, (b.Rows+1)*b.textWidth
+		b.Numbers, b.texts = slices.Grow(b.Numbers, b.width), slices.Grow(b.texts, b.textWidth)
+		row, words := b.Numbers[numbers-b.width:numbers], b.texts[texts-b.textWidth:texts]
+
+		next, kept := p.quickRow(text, at, row, words)
+		lines := 1
+		if !kept {
+			var err error
+			if cells, next, err = splitRow(cells[:0], text, at, p.delimiter); err != nil {
+				return p.Errorf(line, "%w", err)
+			}
+			if kept = p.isData(b, text[at:next], cells, line); kept {
+				if err := p.row(cells, line, row, words); err != nil {
+					return err
+				}
+			}
+			lines = bytes.Count(text[at:next], newline)
+		}
+		if kept {
+			b.Numbers, b.texts = b.Numbers[:numbers], b.texts[:texts]
+			b.Lines, b.Gaps = append(b.Lines, line), append(b.Gaps, b.trailing)
+			b.Rows, b.trailing = b.Rows+1, 0
+		}
+		at, line = next, line+lines
+	}
+	return nil
+}
+
+// quickRow reads the usual row, of one line and the table's width, in one pass.
+// It declines any other, and any with an error, and leaves those to isData and row.
+func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte) (next int, ok bool) {
+	delimiter, mark, last := p.delimiter, p.mark, len(p.slots)-1
+	if mark == delimiter {
+		mark = '0'
+	}
+	for j, s := range p.slots {
+		if s.plain {
+			if v, end, ok := scanNumber(text, at, mark); ok {
+				if text[end] == '\r' && text[end+1] == '\n' {
+					end++
+				}
+				if c := text[end]; j < last && c == delimiter && (c != ' ' || !padding(text[end+1]) && text[end+1] != '\n') || j == last && c == '\n' {
+					numbers[s.number], at = v, end+1
+					continue
+				}
+			}
+		}
+		cell, next, err := nextCell(text, at, delimiter)
+		if err != nil || (text[next-1] == '\n') != (j == last) || j == 0 && !ordinary(cell) ||
+			len(cell)+1 < next-at && bytes.Contains(text[at:next-1], newline) {
+			return 0, false
+		}
+		if s.number >= 0 {
+			if numbers[s.number], ok = p.number(cell, text[at:], j); !ok {
+				return 0, false
+			}
+		}
+		if s.text >= 0 {
+			if texts[s.text] = cell; !utf8.Valid(cell) {
+				return 0, false
+			}
+		}
+		at = next
+	}
+	return at, true
+}
+
+// ordinary reports whether a row with this first cell is certainly data.
+func ordinary(cell []byte) bool {
+	return len(cell) > 0 && cell[0] != '#' && cell[0] != '`' && !total(cell)
+}
+
+func total(cell []byte) bool {
+	first := cell[0] | 0x20
+	return (first == 't' || first == 's' || first == 'g') && len(cell) <= 12 && IsTotal(string(cell))
+}
+
+// isData reports whether a row is one of data, and counts it in b if it is empty.
+func (p *parser) isData(b *Block, text []byte, cells [][]byte, line int) bool {
+	first := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+	switch {
+	case remark(text, len(cells), len(p.slots)):
+	case first < 0:
+		if len(cells) > 1 || len(p.slots) == 1 {
+			b.trailing++
+		}
+	case total(cells[first]) && !p.KeepTotals:
+		if b.trailing++; b.total == 0 {
+			b.total = line
+		}
+	default:
+		return true
+	}
+	return false
+}
+
+// row reads a row that has been split.
+func (p *parser) row(cells [][]byte, line int, numbers []float64, texts [][]byte) error {
+	if err := p.checkWidth(cells, line); err != nil {
+		return err
+	}
+	for j, s := range p.slots {
+		var cell []byte
+		if j < len(cells) {
+			cell = cells[j]
+		}
+		if (s.number >= 0 || s.text >= 0) && !utf8.Valid(cell) {
+			return p.CellErrorf(line, j, notUTF8, Quote(string(cell)))
+		}
+		if s.text >= 0 {
+			texts[s.text] = cell
+		}
+		if s.number >= 0 {
+			var ok bool
+			if numbers[s.number], ok = p.number(cell, nil, j); !ok {
+				return p.CellErrorf(line, j, "%s %s", Quote(string(cell)), p.whyNot(cell, j))
+			}
+		}
+	}
+	return nil
+}
+
+// checkWidth lets a row add empty cells, and lack those of unnamed empty columns.
+// Any other row may have its values under the wrong names.
+func (p *parser) checkWidth(cells [][]byte, line int) error {
+	width := len(p.slots)
+	if len(cells) > width && slices.ContainsFunc(cells[width:], func(cell []byte) bool { return len(cell) > 0 }) {
+		return p.Errorf(line, "the row has %d cells, and the table has %d columns; put quotes around any cell that holds a %q, "+
+			"or name the right delimiter with --delimiter", len(cells), width, p.delimiter)
+	}
+	if len(cells) < width && slices.ContainsFunc(p.Columns[len(cells):], func(c Column) bool { return !c.Unnamed || c.Kind != Empty }) {
+		return p.Errorf(line, "the row that starts %s has only %d of the table's %d columns; complete it or delete it",
+			Quote(string(cells[0])), len(cells), width)
+	}
+	return nil
+}
+
+// number reads a cell of column j. If the cell's text is given, from the start of its
+// padding to the end of the chunk, a plain number in quotes or spaces is read faster.
+func (p *parser) number(cell, text []byte, j int) (v float64, ok bool) {
+	if len(cell) == 0 || cell[0]-'0' >= 10 && missingNumber(cell) {
+		return math.NaN(), true
+	}
+	col := &p.Columns[j]
+	if col.Kind == Date {
+		t, ok := ParseDate(string(cell), col.order)
+		return days(t), ok
+	}
+	if len(text) > len(cell) && col.Unit == "" && bytes.HasPrefix(text[1:], cell) {
+		if v, end, ok := scanNumber(text, 1, p.mark); ok && end == 1+len(cell) {
+			return v, true
+		}
+	}
+	s, ok := spell(cell)
+	if !ok {
+		return 0, false
+	}
+	v, ok, ambiguous := s.read(p.decimal)
+	// A bare 0.12 among percentages could be 12% or 0.12%.
+	sameUnit := string(s.unit) == col.Unit || len(s.unit) == 0 && (v == 0 || isCurrency([]byte(col.Unit)))
+	return v, ok && !ambiguous && sameUnit
+}
+
+// whyNot says why number declined a cell, and what to do.
+func (p *parser) whyNot(cell []byte, j int) string {
+	col := &p.Columns[j]
+	if col.Kind == Date {
+		if dayFirst, monthFirst := dateOrders(string(cell)); dayFirst && monthFirst {
+			return "could have the day or the month first; say which with --dates dmy or --dates mdy"
+		}
+		return "is not a date like the others in its column"
+	}
+	if s, ok := spell(cell); ok {
+		_, ok, ambiguous := s.read(p.decimal)
+		_, eitherWay, _ := s.read(unknownMark)
+		switch {
+		case ambiguous:
+			return "could have a decimal mark or a thousands separator; name the decimal mark with --decimal point or --decimal comma"
+		case ok && col.Unit != "":
+			return "is not in " + col.Unit + ", as the other numbers in its column are"
+		case !ok && eitherWay && p.decimal == comma:
+			return "is not a number with a decimal comma, as the others are; correct it, or add --decimal point"
+		case !ok && eitherWay:
+			return "is not a number with a decimal point, as the others are; correct it, or add --decimal comma"
+		}
+	}
+	if word := strings.ToLower(strings.TrimLeft(string(cell), "+-")); word == "inf" || word == "infinity" || word == "∞" {
+		return "is not a finite number; correct it, or leave the cell empty"
+	}
+	why := "is not a number; correct it, or leave the cell empty"
+	if p.advice != nil {
+		why += p.advice(j)
+	}
+	return why
+}
