@@ -143,7 +143,7 @@ func (n neon) horner(p []vec, x []operand, c constant) {
 
 func (n neon) above(a, b vec) mask {
 	m := n.newVec()
-	n.word3("FCMGT", 0x6ee0e400, m, a, b, "D2", "D2")
+	n.word3("VFCMGT", 0x6ee0e400, m, a, b, "D2", "D2")
 	return mask(m)
 }
 
