@@ -1,0 +1,178 @@
+package series
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kernreg/kernreg/cmd/kernreg/internal/dataset"
+	"github.com/kernreg/kernreg/cmd/kernreg/internal/table"
+)
+
+var (
+	dateName  = regexp.MustCompile(`^(.*date|datetime|timestamp|year|yr|yyyy|yyyymm|yearmonth|yyyymmdd|datum|fecha)$`)
+	countName = regexp.MustCompile(`^(t|time|period|step|hour|day|week|month|quarter)$`)
+	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d`)
+)
+
+// findDates returns the columns that together date a row, the largest unit first.
+func findDates(f *table.File, taken func(column int) bool) []int {
+	find := func(match func(j int, col table.Column) bool) []int {
+		for j, col := range f.Columns {
+			if !taken(j) && len(col.Sample) > 0 && match(j, col) {
+				return []int{j}
+			}
+		}
+		return nil
+	}
+	named := func(names ...string) []int {
+		return find(func(_ int, col table.Column) bool { return slices.Contains(names, table.Fold(col.Name)) })
+	}
+	if dated := find(func(_ int, col table.Column) bool { return col.Kind == table.Date }); dated != nil {
+		if strings.Contains(f.Columns[dated[0]].Sample[len(f.Columns[dated[0]].Sample)-1], ":") {
+			return dated
+		}
+		return append(dated, find(func(_ int, col table.Column) bool { return timeOfDay.MatchString(col.Sample[0]) })...)
+	}
+	if year := named("year", "yr", "yyyy"); year != nil {
+		if month := named("month", "mon", "mm"); month != nil {
+			return slices.Concat(year, month, named("day", "dd"))
+		}
+		return append(year, named("quarter", "qtr", "q")...)
+	}
+	if dated := find(func(_ int, col table.Column) bool { return dateName.MatchString(table.Fold(col.Name)) }); dated != nil {
+		return dated
+	}
+	return find(func(j int, col table.Column) bool {
+		return col.Kind == table.Number && (j == 0 || countName.MatchString(table.Fold(col.Name))) &&
+			!dataset.Identifier(f, j) && len(f.Columns) > 1 && counts(col.Sample)
+	})
+}
+
+// counts reports whether cells number periods: in order, they mostly step evenly.
+func counts(cells []string) bool {
+	r, bad := readNumbers(slices.DeleteFunc(slices.Clone(cells), isCodeLabel))
+	return bad < 0 && len(r.times) > 3 && 5*len(r.breaks()) < len(r.times) &&
+		len(slices.CompactFunc(slices.Clone(r.times), time.Time.Equal)) > len(r.times)*4/5
+}
+
+// joinDate returns the text of a date that is spread over columns.
+func joinDate(f *table.File, columns []int, cell func(k int) string) string {
+	text := table.Level(cell(0))
+	for k := 1; k < len(columns); k++ {
+		separator, part := " ", table.Level(cell(k))
+		if strings.HasPrefix(table.Fold(f.Columns[columns[k]].Name), "q") && len(part) == 1 {
+			separator = "Q"
+		}
+		text += separator + part
+	}
+	return text
+}
+
+// A reading is one way to understand the rows' dates.
+type reading struct {
+	*Calendar
+	order []int // the rows, oldest first
+}
+
+// read parses every cell, and returns the first that parse refuses, or −1.
+func read(cells []string, style style, parse func(string) (time.Time, bool)) (r reading, bad int) {
+	times := make([]time.Time, len(cells))
+	for i, cell := range cells {
+		var ok bool
+		if times[i], ok = parse(cell); !ok {
+			return reading{}, i
+		}
+		r.order = append(r.order, i)
+	}
+	slices.SortStableFunc(r.order, func(a, b int) int { return times[a].Compare(times[b]) })
+	slices.SortFunc(times, time.Time.Compare)
+	r.Calendar = newCalendar(times, style)
+	return r, -1
+}
+
+// readNumbers reads years, 198001, 19800131, years with a fraction, or counters.
+func readNumbers(cells []string) (r reading, bad int) {
+	digits := func(layout string) func(string) (time.Time, bool) {
+		return func(cell string) (time.Time, bool) {
+			t, err := time.Parse(layout, table.Level(cell))
+			return t, err == nil && t.Year() >= 1500 && t.Year() < 2300
+		}
+	}
+	fraction := func(cell string) (time.Time, bool) {
+		v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+		months := math.Round(12 * v)
+		return monthStart(0, 1+int(months)), err == nil && v >= 1500 && v < 2300 && math.Abs(12*v-months) < 0.07
+	}
+	if r, bad = read(cells, years, digits("2006")); bad < 0 {
+		return r, bad
+	}
+	for _, parse := range []func(string) (time.Time, bool){digits("200601"), digits("20060102"), fraction} {
+		if r, bad = read(cells, dates, parse); bad < 0 {
+			return r, bad
+		}
+	}
+	return read(cells, counters, func(cell string) (time.Time, bool) {
+		n, err := strconv.ParseInt(table.Level(cell), 10, 48)
+		return counter(n), err == nil
+	})
+}
+
+// readDates returns the reading of cells that spaces them most evenly, which tells
+// the first of each month from the first twelve days of January.
+func readDates(cells []string, order table.DateOrder) (best reading, bad int, err error) {
+	if best, bad = readNumbers(cells); bad < 0 {
+		return best, bad, nil
+	}
+	orders := []table.DateOrder{order}
+	if order == table.UnknownOrder {
+		orders = []table.DateOrder{table.MonthFirst, table.DayFirst}
+	}
+	var readings []reading
+	for _, order := range orders {
+		r, at := read(cells, dates, func(cell string) (time.Time, bool) {
+			t, ok := table.ParseDate(cell, order)
+			if t.Year() > 2045 && !strings.Contains(cell, strconv.Itoa(t.Year())) {
+				t = t.AddDate(-100, 0, 0) // a spreadsheet has cut 1959 to 59
+			}
+			return t, ok
+		})
+		if bad = max(bad, at); at < 0 {
+			readings = append(readings, r)
+		}
+	}
+	if len(readings) == 0 {
+		return best, bad, fmt.Errorf("%s is not a date like the others; correct it, or name the dates' column with --date", table.Quote(cells[bad]))
+	}
+	best, other := readings[0], readings[len(readings)-1]
+	switch c := cmp.Compare(len(best.breaks()), len(other.breaks())); {
+	case c > 0:
+		best = other
+	case c == 0 && !slices.EqualFunc(best.times, other.times, time.Time.Equal):
+		return best, 0, fmt.Errorf("dates such as %s may have the day or the month first; say which with --dates dmy or --dates mdy", table.Quote(cells[0]))
+	}
+	return best, -1, nil
+}
+
+// check returns the place in the file's order of a row that repeats a date or
+// follows a gap. lines has the line of each row in that order.
+func (r reading) check(lines []int, ignoreGaps bool) (row int, err error) {
+	for i := 1; i < len(r.times); i++ {
+		if r.times[i].Equal(r.times[i-1]) {
+			return r.order[i], fmt.Errorf("%s is also the date on line %d; a forecast needs one row for each period, and a column for each series",
+				r.Label(i), lines[r.order[i-1]])
+		}
+	}
+	if breaks := r.breaks(); len(breaks) > 0 && !ignoreGaps {
+		i := breaks[0]
+		return r.order[i], fmt.Errorf("the dates have a gap: %s follows %s, where %s was due; "+
+			"add the missing rows, with empty cells if need be, or take the rows as consecutive with --ignore-gaps",
+			r.Label(i), r.Label(i-1), r.format(r.after(r.times[i-1], 1)))
+	}
+	return 0, nil
+}

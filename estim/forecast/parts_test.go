@@ -1,0 +1,68 @@
+package forecast
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestTransformsFollowFREDCodes(t *testing.T) {
+	x := []float64{2, 3, 6}
+	for transform, want := range map[Transform]float64{
+		Level: 6, Diff: 3, Diff2: 2, Log: math.Log(6), LogDiff: math.Log(2), LogDiff2: math.Log(2 / 1.5), GrowthDiff: 0.5,
+	} {
+		if got := difference(transform.scale(x), transform.order())[2]; !(math.Abs(got-want) <= 1e-15) {
+			t.Errorf("code %d gives %v, want %v", transform, got, want)
+		}
+	}
+}
+
+func TestChoosesTransform(t *testing.T) {
+	for name, c := range map[string]struct {
+		next func(x []float64, t int, noise float64) float64
+		want Transform
+	}{
+		"noise":       {func(_ []float64, _ int, e float64) float64 { return 50 + e }, Level},
+		"persistent":  {func(x []float64, t int, e float64) float64 { return 0.7*x[t-1] + e }, Level},
+		"walk":        {func(x []float64, t int, e float64) float64 { return x[t-1] + e }, Diff},
+		"noisy trend": {func(_ []float64, t int, e float64) float64 { return 0.03*float64(t) + e }, Diff},
+		"line":        {func(_ []float64, t int, _ float64) float64 { return 1 + 0.1*float64(t) }, Diff},
+		"growth":      {func(x []float64, t int, e float64) float64 { return x[t-1] * math.Exp(0.02+0.02*e) }, LogDiff},
+		"speeding":    {func(x []float64, t int, e float64) float64 { return 2*x[t-1] - x[max(0, t-2)] - 0.3 + e }, Diff2},
+	} {
+		right := 0
+		for seed := range uint64(20) {
+			rng, x := rand.New(rand.NewPCG(seed, 1)), make([]float64, 200)
+			x[0] = 1
+			for t := 1; t < len(x); t++ {
+				x[t] = c.next(x, t, rng.NormFloat64())
+			}
+			if choose(x[2:]) == c.want {
+				right++
+			}
+		}
+		if right < 16 { // the tests err 5% of the time by design
+			t.Errorf("%s: code %d was chosen for %d of 20 series", name, c.want, right)
+		}
+	}
+}
+
+// The values are Harvey, Leybourne and Newbold's formula in NumPy, with scipy.stats.t.sf.
+func TestDieboldMariano(t *testing.T) {
+	a, b := make([]float64, 40), make([]float64, 40)
+	for i := range a {
+		x := float64(i)
+		a[i], b[i] = math.Sin(0.7*x)+0.3*math.Cos(2.1*x), 1.2*math.Sin(0.6*x+1)
+	}
+	for horizon, want := range map[int][2]float64{1: {-1.75654312275303, 0.08684580358488092}, 3: {-5.692430648406079, 1.3849091621421472e-06}} {
+		statistic, pValue := dieboldMariano(a, b, horizon)
+		dm, _ := statistic.Get()
+		p, _ := pValue.Get()
+		if !(math.Abs(dm-want[0]) <= 1e-11 && math.Abs(p-want[1]) <= 1e-12) {
+			t.Errorf("horizon %d: got %v and %v, want %v", horizon, dm, p, want)
+		}
+	}
+	if statistic, _ := dieboldMariano(a, a, 1); statistic != (Score{}).DM {
+		t.Errorf("equal errors gave the statistic %v", statistic)
+	}
+}
