@@ -261,3 +261,126 @@ func linearThreePass(x [][]float64, y []float64, count int) (coef []float64) {
 	}
 	return coef
 }
+
+// linearNet is plain coordinate descent, run until nothing moves.
+func linearNet(x [][]float64, y []float64, l1, l2 float64) []float64 {
+	coef, residual := make([]float64, len(x)), slices.Clone(y)
+	for moved := 1.0; moved > 1e-12; {
+		moved = 0
+		for j, column := range x {
+			norm := linearDot(column, column)
+			pull := linearDot(column, residual) + norm*coef[j]
+			step := math.Copysign(max(math.Abs(pull)-l1, 0), pull)/(norm+l2) - coef[j]
+			for i, v := range column {
+				residual[i] -= step * v
+			}
+			coef[j], moved = coef[j]+step, max(moved, math.Abs(step))
+		}
+	}
+	return coef
+}
+
+// linearSubset is least squares on the columns of a mask.
+func linearSubset(x [][]float64, y []float64, mask uint64) (coef []float64, rss float64) {
+	var units [][]float64
+	for j := range x {
+		if mask>>j&1 == 1 {
+			units = append(units, make([]float64, len(x)))
+			units[len(units)-1][j] = 1
+		}
+	}
+	coef = linearAlong(x, y, units)
+	residual := linearSum(linearMix(x, coef), -1, y)
+	return coef, linearDot(residual, residual)
+}
+
+// linearMasks lists the subsets of that size of p columns.
+func linearMasks(p, size int) []uint64 {
+	if size == 0 {
+		return []uint64{0}
+	}
+	var masks []uint64
+	for last := size - 1; last < p; last++ {
+		for _, mask := range linearMasks(last, size-1) {
+			masks = append(masks, mask|1<<last)
+		}
+	}
+	return masks
+}
+
+// linearBestOf returns the mask with the least RSS.
+func linearBestOf(x [][]float64, y []float64, masks []uint64) (best uint64, least float64) {
+	least = math.Inf(1)
+	for _, mask := range masks {
+		if _, rss := linearSubset(x, y, mask); rss < least {
+			best, least = mask, rss
+		}
+	}
+	return best, least
+}
+
+// linearStep returns the best mask with one more column, or if bit is 1 with one fewer.
+func linearStep(x [][]float64, y []float64, mask, bit uint64) (uint64, float64) {
+	var masks []uint64
+	for j := range x {
+		if mask>>j&1 == bit {
+			masks = append(masks, mask^1<<j)
+		}
+	}
+	return linearBestOf(x, y, masks)
+}
+
+func linearForward(x [][]float64, y []float64, size int) []float64 {
+	var mask uint64
+	for range size {
+		mask, _ = linearStep(x, y, mask, 0)
+	}
+	coef, _ := linearSubset(x, y, mask)
+	return coef
+}
+
+func linearBackward(x [][]float64, y []float64, size int) []float64 {
+	mask := uint64(1)<<len(x) - 1
+	for range len(x) - size {
+		mask, _ = linearStep(x, y, mask, 1)
+	}
+	coef, _ := linearSubset(x, y, mask)
+	return coef
+}
+
+func linearStepwise(x [][]float64, y []float64, size int) []float64 {
+	best, least := make([]uint64, len(x)+1), slices.Repeat([]float64{math.Inf(1)}, len(x)+1)
+	var mask uint64
+	for k := 0; k < min(size+2, len(x)); {
+		var rss float64
+		mask, rss = linearStep(x, y, mask, 0)
+		if k++; rss < least[k] {
+			best[k], least[k] = mask, rss
+		}
+		for ; k > 2 && k <= size+1; k-- {
+			fewer, rss := linearStep(x, y, mask, 1)
+			if rss >= least[k-1] {
+				break
+			}
+			mask, best[k-1], least[k-1] = fewer, fewer, rss
+		}
+	}
+	coef, _ := linearSubset(x, y, best[size])
+	return coef
+}
+
+func linearBestSubset(x [][]float64, y []float64, size int) []float64 {
+	mask, _ := linearBestOf(x, y, linearMasks(len(x), size))
+	coef, _ := linearSubset(x, y, mask)
+	return coef
+}
+
+func linearCSR(x [][]float64, y []float64, size int) (mean []float64) {
+	masks := linearMasks(len(x), size)
+	for _, mask := range masks {
+		if coef, _ := linearSubset(x, y, mask); coef != nil {
+			mean = linearSum(mean, 1/float64(len(masks)), coef)
+		}
+	}
+	return mean
+}

@@ -111,3 +111,75 @@ func FuzzComponents(f *testing.F) {
 		p.agree(t, linear.ThreePass(e), false, 10, counted("components", linearThreePass))
 	})
 }
+
+func FuzzElasticNet(f *testing.F) {
+	fuzzLinear(f, func(t *testing.T, p linearProblem, pick int) {
+		if p.Columns[len(p.Columns)-1].Levels != nil && pick%2 == 0 {
+			pick++ // the LASSO's solution is not unique on indicators that sum to 1
+		}
+		mix := []float64{1, 0.4}[pick%2]
+		e := linear.ElasticNet{Mix: estim.Fixed(mix), NoScale: p.noScale, NoIntercept: p.noIntercept, Diagnose: true}
+		if pick%3 > 0 || !p.tall() {
+			e.Lambda = estim.Fixed(0.05 * float64(1+pick%7))
+		}
+		p.agree(t, e, false, 10, func(s estim.Summary) linearTwin {
+			lambda, _ := s.Lambda.Get()
+			return func(x [][]float64, y []float64, mass float64) []float64 {
+				return linearNet(x, y, mass*lambda*mix, mass*lambda*(1-mix)/p.spread(p.Y))
+			}
+		})
+	})
+}
+
+func FuzzSubsets(f *testing.F) {
+	fuzzLinear(f, func(t *testing.T, p linearProblem, pick int) {
+		most := 2
+		if len(p.Columns) < 10 {
+			most = min(len(p.Columns), 5)
+		}
+		e := linear.Forward{Size: pick % (most + 1), MaxSize: most, NoIntercept: p.noIntercept, Diagnose: true}
+		p.agree(t, e, true, 10, counted("size", linearForward))
+		p.agree(t, linear.BestSubset(e), true, 10, counted("size", linearBestSubset))
+		p.agree(t, linear.CSR{Size: e.Size, MaxSize: most, NoIntercept: p.noIntercept, Diagnose: true}, true, 10, counted("size", linearCSR))
+		if p.tall() {
+			p.agree(t, linear.Backward(e), true, 10, counted("size", linearBackward))
+		}
+		if e.Size > 0 {
+			p.agree(t, linear.Stepwise(e), true, 10, counted("size", linearStepwise))
+		}
+	})
+}
+
+// On columns that nearly cancel, greedy searches go wrong and the bounds are put to work.
+func FuzzBestSubsetOfEachSize(f *testing.F) {
+	for seed := range uint64(6) {
+		f.Add(seed, uint8(seed))
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, kind uint8) {
+		const n, q = 14, 8
+		p := newLinearProblem(seed, n, q, 0)
+		for i := range n {
+			row := p.X.Row(i)
+			p.Y[i] = math.Sin(100*p.Y[i]) + row[0] - row[3]
+			for j := range q - 1 {
+				row[j] += float64(kind%4) * row[q-1]
+			}
+			if kind%3 == 2 {
+				row[2], row[6], row[5] = row[0]-row[1], row[3]+row[1]+row[4], 2*row[3]
+			}
+		}
+		model, err := linear.BestSubset{Criterion: linear.AIC}.Fit(t.Context(), p.Data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for size, got := range model.Summary().Path.Scores {
+			p.predict(p.terms(true), nil, func(x [][]float64, y []float64, _ float64) []float64 {
+				_, rss := linearBestOf(x, y, linearMasks(q, size))
+				if want := n*math.Log(rss/n) + 2*float64(size+1); !(math.Abs(got-want) <= 1e-6) {
+					t.Errorf("size %d: AIC %.10g, want %.10g", size, got, want)
+				}
+				return nil
+			})
+		}
+	})
+}

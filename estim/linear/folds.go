@@ -32,6 +32,7 @@ type fold struct {
 	target []float64 // centred, and zero in the rows held out
 	total  float64   // the sum of its squares
 	cov    []float64 // zᵀ·target, unless dual
+	norms  []float64 // the squares of each centred term; zero for one that is constant here
 	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual
 	form   form
 }
@@ -74,10 +75,13 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 	if err != nil {
 		return nil, err
 	}
-	if whole.cov = make([]float64, size); len(held) == 0 && form != dual {
-		d.z.TMulVec(whole.cov, d.y)
+	summed := 0
+	if len(held) == 0 && form != dual {
+		summed = d.N
 	}
+	whole.sum(whole.basis.Slice(0, summed, 0, size), 0)
 	for k, f := range held {
+		asm.Axpy(1, f.norms, whole.norms)
 		if asm.Axpy(1, f.cov, whole.cov); form == primal {
 			if k == 0 {
 				whole.inner = f.inner.Clone()
@@ -97,7 +101,7 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 // foldSpace returns the number of values that newFolds allocates.
 func (d *design) foldSpace(form form) float64 {
 	count, n := float64(max(len(d.cuts), 1)), float64(d.N)
-	space := count * (n + 2*float64(len(d.terms)))
+	space := count * (n + 3*float64(len(d.terms)))
 	switch form {
 	case primal:
 		space += count * mat.SymValues(len(d.terms))
@@ -113,13 +117,16 @@ func share(lim work.Limits, tasks int) work.Limits {
 	return lim.Quiet()
 }
 
-// sum sets mean and cov to sums over rows of the basis, the first of which is row lo.
+// sum sets mean, cov and norms to sums over rows of the basis, the first of which is row lo.
 func (f *fold) sum(rows *mat.Dense, lo int) {
 	count, size := rows.Dims()
-	f.mean, f.cov = make([]float64, size), make([]float64, size)
+	f.mean, f.cov, f.norms = make([]float64, size), make([]float64, size), make([]float64, size)
+	squares := make([]float64, size)
 	for i := range count {
 		asm.Axpy(f.root[lo+i], rows.Row(i), f.mean)
 		asm.Axpy(f.y[lo+i], rows.Row(i), f.cov)
+		asm.Mul(squares, rows.Row(i), rows.Row(i))
+		asm.Axpy(1, squares, f.norms)
 	}
 }
 
@@ -133,6 +140,11 @@ func (f *fold) subtractFrom(whole *fold) {
 	asm.Scale(-1, f.cov)
 	asm.Axpy(1, whole.cov, f.cov)
 	asm.Axpy(-f.mass*f.level, f.mean, f.cov)
+	for j, all := range whole.norms {
+		if f.norms[j] = all - f.norms[j] - f.mass*f.mean[j]*f.mean[j]; f.norms[j] < leastShare*all {
+			f.norms[j] = 0
+		}
+	}
 	if f.form == primal {
 		f.inner.Add(1, whole.inner)
 		f.inner.AddOuter(-f.mass, f.mean, f.mean)
@@ -149,7 +161,9 @@ func (f *fold) centre(v []float64) (mean float64) {
 }
 
 // rank returns the most independent terms that the fold can have.
-func (f *fold) rank() int { return min(len(f.terms), f.freedom()-(f.hi-f.lo)) }
+func (f *fold) rank() int { return min(len(f.terms), f.rows()-f.intercepts()) }
+
+func (f *fold) rows() int { return f.N - (f.hi - f.lo) }
 
 // residuals sets dst to the residuals of the rows held out, for these coefficients.
 func (f *fold) residuals(dst, coef []float64) {

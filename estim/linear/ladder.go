@@ -26,11 +26,12 @@ const (
 type ladder struct {
 	param     string // what is counted
 	form      form
-	fixed     int       // the count, or 0 to choose it
-	criterion Criterion // "" means CV
-	first     int       // the highest count to try at first; it doubles while the best is near it
-	most      int       // the highest count of all
-	space     func(top int) float64
+	fixed     int                   // the count, or 0 to choose it
+	criterion Criterion             // "" means CV
+	first     int                   // the highest count to try at first; it doubles while the best is near it
+	most      int                   // the highest count of all
+	space     func(top int) float64 // the values that climb allocates
+	pathless  bool                  // only the chosen count's fit is sure to be the best of its size
 
 	// climb returns a row of coefficients for each count from 0 to top, or as far as
 	// the data allow.
@@ -81,6 +82,9 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 	if l.fixed == 0 && count == most && most < folds[0].rank() {
 		sol.warn(estim.WarnUpperEdge, "The search for the %s stopped at the top of its range, %d; more might be better.", l.param, most)
 	}
+	if l.pathless {
+		sol.report.Path = nil
+	}
 	sol.detail(l.param, float64(count))
 	if sol.coef = slices.Clone(rungs[0].coefs.Row(count)); l.form == dual {
 		sol.coef = d.primal(sol.coef)
@@ -90,15 +94,13 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 	}
 	for _, r := range rungs[1:] {
 		own := min(count, r.top())
-		if l.fixed == 0 && l.informational() {
+		if l.fixed == 0 && l.criterion.informational() {
 			own = l.information(r).Chosen
 		}
 		r.residuals(sol.heldOut[r.lo:r.hi], r.coefs.Row(own))
 	}
 	return sol, count, nil
 }
-
-func (l ladder) informational() bool { return l.criterion == AIC || l.criterion == BIC }
 
 // climbAll runs the method on every fold.
 func (l ladder) climbAll(ctx context.Context, folds []*fold, top int) ([]rung, error) {
@@ -118,7 +120,7 @@ func (l ladder) climbAll(ctx context.Context, folds []*fold, top int) ([]rung, e
 		if r.coefs, err = l.climb(ctx, share(lim, len(folds)), r.fold, min(top, r.rank())); err != nil {
 			return err
 		}
-		if l.fixed == 0 && !l.informational() {
+		if l.fixed == 0 && !l.criterion.informational() {
 			r.squares, err = r.score(ctx, r.coefs)
 		}
 		return err
@@ -128,7 +130,7 @@ func (l ladder) climbAll(ctx context.Context, folds []*fold, top int) ([]rung, e
 // path scores each count. A fold that ends early goes on with its last fit.
 func (l ladder) path(rungs []rung) *estim.Path {
 	whole := rungs[0]
-	if l.informational() {
+	if l.criterion.informational() {
 		return l.information(whole)
 	}
 	counts, squares := make([]float64, whole.top()+1), make([]float64, whole.top()+1)
@@ -143,10 +145,7 @@ func (l ladder) path(rungs []rung) *estim.Path {
 
 // information scores a fold's least-squares fits by AIC or BIC.
 func (l ladder) information(r rung) *estim.Path {
-	n, penalty := float64(r.N-(r.hi-r.lo)), 2.0
-	if l.criterion == BIC {
-		penalty = math.Log(n)
-	}
+	n, penalty := float64(r.rows()), l.criterion.penalty(r.rows())
 	path := &estim.Path{Param: l.param, Criterion: string(l.criterion)}
 	for k := range r.top() + 1 {
 		rss := max(r.total-asm.Dot(r.cov, r.coefs.Row(k)), exactShare*r.total, math.SmallestNonzeroFloat64)
@@ -162,6 +161,16 @@ func (l ladder) information(r rung) *estim.Path {
 // exactShare is the share of the target's squares that rounding leaves of an exact
 // fit, when that is found from inner products.
 const exactShare = 1e-13
+
+func (c Criterion) informational() bool { return c == AIC || c == BIC }
+
+// penalty returns what a term adds to an information criterion.
+func (c Criterion) penalty(rows int) float64 {
+	if c == BIC {
+		return math.Log(float64(rows))
+	}
+	return 2
+}
 
 func (c Criterion) check() error {
 	if c != "" && c != CV && c != AIC && c != BIC {

@@ -79,20 +79,25 @@ func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) e
 	for _, k := range terms {
 		e.shrink[k] = 1 / (math.Sqrt(float64(d.N)) * math.Hypot(1, (d.anchor[k]+d.offset[k])/d.scale[k]))
 	}
-	ls, err := solve.QR(ctx, e.gather(d, terms), d.y, float64(max(d.N, 32))*0x1p-52, d.lim.Option())
-	if err != nil {
-		return err
+	var ls *solve.LeastSquares
+	// Rounding can give a wide design one dimension more than centring left it.
+	for e.kept = terms; ls == nil || len(ls.Kept) > d.freedom(); {
+		var err error
+		if ls, err = solve.QR(ctx, e.gather(d, e.kept), d.y, float64(max(d.N, 32))*0x1p-52, d.lim.Option()); err != nil {
+			return err
+		}
+		e.kept = pick(e.kept, ls.Kept[:min(len(ls.Kept), d.freedom())])
 	}
-	e.kept, e.factor, e.residual = pick(terms, ls.Kept), ls.Factor(), ls.Residual
+	e.factor, e.residual = ls.Factor(), ls.Residual
 	sol.coef, sol.exact = make([]float64, len(d.terms)), e
-	aliased := slices.Repeat([]bool{true}, len(terms))
+	aliased := slices.Repeat([]bool{true}, len(d.terms))
 	for i, k := range e.kept {
-		sol.coef[k], aliased[ls.Kept[i]] = ls.Solution[i]*e.shrink[k], false
+		sol.coef[k], aliased[k] = ls.Solution[i]*e.shrink[k], false
 	}
 	const named = 20 // a wide table has thousands, which would bury the other warnings
 	left := len(terms) - len(e.kept)
-	for i, k := range terms {
-		if aliased[i] && len(sol.report.Warnings) < named {
+	for _, k := range terms {
+		if aliased[k] && len(sol.report.Warnings) < named {
 			sol.warn(estim.WarnAliased, "The %s is aliased: it is a combination of the other columns, so its coefficient is set to 0.", d.name(k))
 			sol.report.Warnings[len(sol.report.Warnings)-1].Column = d.Schema.Name(d.terms[k].column)
 			left--

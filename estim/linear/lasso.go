@@ -1,0 +1,234 @@
+package linear
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/work"
+)
+
+// Lasso minimises RSS/(2n) + λ‖β‖₁, which sets some coefficients to exactly zero.
+// With weights, RSS/n is the weighted mean of the squares.
+type Lasso struct {
+	Lambda      estim.Param // by default, the one with the least cross-validated error
+	NoScale     bool
+	NoIntercept bool
+
+	Diagnose  bool
+	Seed      uint64
+	Workers   int
+	MaxMemory int64
+	Progress  func(estim.Progress)
+}
+
+// ElasticNet minimises RSS/(2n) + λ·(α‖β‖₁ + (1−α)‖β‖²/(2s)), where α is Mix and s is the
+// target's standard deviation. That is glmnet's form, which does not depend on the
+// target's units. It keeps correlated columns together, where [Lasso] picks one.
+type ElasticNet struct {
+	Lambda estim.Param // by default, the one with the least cross-validated error
+
+	// Mix is above 0 and at most 1. By default it is the best of 0.9, 0.5 and 0.1,
+	// or 0.5 if Lambda is given.
+	Mix estim.Param
+
+	NoScale     bool
+	NoIntercept bool
+
+	Diagnose  bool
+	Seed      uint64
+	Workers   int
+	MaxMemory int64
+	Progress  func(estim.Progress)
+}
+
+// Fit fits the model to data.
+func (l Lasso) Fit(ctx context.Context, data estim.Data) (*Model, error) {
+	return ElasticNet{
+		Lambda: l.Lambda, Mix: estim.Fixed(1), NoScale: l.NoScale, NoIntercept: l.NoIntercept,
+		Diagnose: l.Diagnose, Seed: l.Seed, Workers: l.Workers, MaxMemory: l.MaxMemory, Progress: l.Progress,
+	}.fit(ctx, "lasso", data)
+}
+
+// Fit fits the model to data.
+func (e ElasticNet) Fit(ctx context.Context, data estim.Data) (*Model, error) {
+	return e.fit(ctx, "elastic-net", data)
+}
+
+func (e ElasticNet) fit(ctx context.Context, method string, data estim.Data) (*Model, error) {
+	if err := checkLambda(e.Lambda); err != nil {
+		return nil, err
+	}
+	if mix, set := e.Mix.Get(); set && !(mix > 0 && mix <= 1) {
+		return nil, &estim.ParamError{Param: "Mix", Problem: fmt.Sprintf("%v is not above 0 and at most 1; for 0, use Ridge", mix)}
+	}
+	_, fixed := e.Lambda.Get()
+	return settings{
+		method: method, noIntercept: e.NoIntercept, noScale: e.NoScale,
+		holdOut: e.Diagnose || !fixed, folds: foldCount, seed: e.Seed,
+		lim: work.Limits{Workers: e.Workers, MaxMemory: e.MaxMemory, Progress: e.Progress},
+	}.fit(ctx, data, e.solve)
+}
+
+// The duality gap, as a share of the objective, at which a point is done. The gap is
+// linear in the error where the objective is quadratic, so the first is ample for
+// comparing points on a path.
+const (
+	pathTolerance  = 1e-3
+	finalTolerance = 1e-10
+)
+
+func (e ElasticNet) solve(ctx context.Context, d *design) (*solution, error) {
+	p, err := d.newPursuit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sol := &solution{report: estim.Summary{Lambda: e.Lambda}}
+	mixes := []float64{0.9, 0.5, 0.1}
+	lambda, fixed := e.Lambda.Get()
+	if mix, set := e.Mix.Get(); set {
+		mixes = []float64{mix}
+	} else if fixed {
+		mixes = []float64{0.5}
+	}
+	at := penalty{min(lambda/d.targetScale()/d.unit, 1e100), mixes[0]}
+	if fixed {
+		err = p.approach(ctx, at)
+	} else {
+		at, err = p.tune(ctx, sol, mixes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	converged, err := p.advance(ctx, at, finalTolerance)
+	if err != nil {
+		return nil, err
+	}
+	if !converged {
+		sol.warn(estim.WarnNotConverged, "The duality gap did not close, so the coefficients may be far from the minimum. Raise lambda, or remove nearly repeated columns.")
+	}
+	sol.coef = p.descents[0].coef
+	if d.holdOut {
+		sol.heldOut = make([]float64, d.N)
+	}
+	for _, f := range p.descents[1:] {
+		f.residuals(sol.heldOut[f.lo:f.hi], f.coef)
+	}
+	active := float64(len(nonzero(sol.coef)))
+	if sol.detail("nonzero", active); d.method == "lasso" {
+		sol.report.DegreesOfFreedom = estim.Fixed(min(active+float64(d.intercepts()), float64(d.N)))
+	} else {
+		sol.detail("mix", at.mix)
+	}
+	return sol, nil
+}
+
+// approach brings the coefficients near those for a given penalty along a coarse
+// path, which is quicker than starting there.
+func (p *pursuit) approach(ctx context.Context, to penalty) error {
+	top := p.threshold() / to.mix
+	end := max(to.lambda, 1e-7*top)
+	for lambda := top; lambda > end; lambda *= 0.75 {
+		if _, err := p.advance(ctx, penalty{lambda, to.mix}, pathTolerance); err != nil {
+			return err
+		}
+		p.lim.Report("fitting", math.Log(top/lambda)/math.Log(top/end))
+	}
+	return nil
+}
+
+// A trail is the path of one mix, with the folds' coefficients at its best point.
+type trail struct {
+	mix              float64
+	lambdas, squares []float64
+	best             int
+	coefs            [][]float64
+}
+
+// tune returns the penalty with the least held-out error, and leaves the folds near it.
+func (p *pursuit) tune(ctx context.Context, sol *solution, mixes []float64) (penalty, error) {
+	var best *trail
+	for i, mix := range mixes {
+		t, err := p.follow(ctx, p.lim.Part("tuning", float64(i)/float64(len(mixes)), float64(i+1)/float64(len(mixes))), mix)
+		if err != nil {
+			return penalty{}, err
+		}
+		if best == nil || p.least([]float64{best.squares[best.best], t.squares[t.best]}) == 1 {
+			best = t
+		}
+	}
+	chosen := penalty{best.lambdas[best.best], best.mix}
+	if err := p.resume(ctx, best.coefs); err != nil {
+		return penalty{}, err
+	}
+	for k := range best.lambdas {
+		best.lambdas[k] *= p.targetScale() * p.unit
+	}
+	r := &sol.report
+	r.Lambda, r.Tuned, r.Path = estim.Fixed(best.lambdas[best.best]), []string{"lambda"}, p.errorPath("lambda", best.lambdas, best.squares, best.best)
+	if len(mixes) > 1 {
+		r.Tuned = append(r.Tuned, "mix")
+	}
+	if best.best == len(best.lambdas)-1 {
+		sol.note("The held-out error fell all the way to the smallest lambda that was tried.")
+	}
+	return chosen, nil
+}
+
+// follow takes glmnet's path: 100 values of λ, from the least that leaves every
+// coefficient zero down to a ten-thousandth of that, or a hundredth if the design is
+// wide. It goes on if the error may still fall there, and stops early only
+// where the fits have grown both large and clearly worse.
+func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*trail, error) {
+	const points = 100
+	ratio := math.Pow(1e-4, 1.0/(points-1))
+	if p.wide() {
+		ratio = math.Sqrt(ratio)
+	}
+	if err := p.resume(ctx, nil); err != nil {
+		return nil, err
+	}
+	t := &trail{mix: mix, coefs: make([][]float64, len(p.descents))}
+	top, bestActive := p.threshold()/mix, 0
+	for k := 0; math.Pow(ratio, float64(k)) > 1e-6; k++ {
+		lambda := top * math.Pow(ratio, float64(k))
+		if _, err := p.advance(ctx, penalty{lambda, mix}, pathTolerance); err != nil {
+			return nil, err
+		}
+		var squares float64
+		for _, s := range p.squares {
+			squares += s
+		}
+		t.lambdas, t.squares = append(t.lambdas, lambda), append(t.squares, squares)
+		active := len(nonzero(p.descents[0].coef))
+		if t.best = p.least(t.squares); t.best == k {
+			bestActive = active
+			for i, f := range p.descents {
+				t.coefs[i] = append(t.coefs[i][:0], f.coef...)
+			}
+		}
+		rank := p.descents[0].rank()
+		large := active > 3*bestActive/2+100 || p.wide() && active > max(3*bestActive/2, rank/2)
+		past := large && k >= t.best+10 && squares > 1.03*t.squares[t.best] && squares == slices.Max(t.squares[t.best:])
+		// Correlated columns hold the error level for a long stretch before the next ones enter.
+		more := t.best >= k-10 && (2*active < rank || k > 0 && squares < 0.998*t.squares[k-1])
+		if past || k >= points-1 && !more {
+			break
+		}
+		lim.Report("tuning", min(float64(k)/points, 1))
+	}
+	lim.Report("tuning", 1)
+	return t, nil
+}
+
+// nonzero lists the terms that have a coefficient.
+func nonzero(coef []float64) (terms []int) {
+	for j, b := range coef {
+		if b != 0 {
+			terms = append(terms, j)
+		}
+	}
+	return terms
+}
