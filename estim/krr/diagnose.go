@@ -32,7 +32,7 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 		return err
 	}
 	if summary.Error == nil {
-		summary.Notes = append(summary.Notes, "The error was not estimated, as no row or group can be left out.")
+		summary.Notes = append(summary.Notes, notEstimated)
 		return nil
 	}
 	variances, err := h.variances(ctx, p.lim)
@@ -52,6 +52,8 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 	p.warnOfEdges(summary, chosen)
 	return nil
 }
+
+const notEstimated = "The error was not estimated, as no row or group can be left out."
 
 // maxCondition leaves the coefficients about two digits.
 const maxCondition = 1e14

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
@@ -17,11 +18,16 @@ import (
 // It wraps a [*solve.PivotError].
 type SingularError struct {
 	Lambda float64
-	Row    int // of the data, counted from zero: the kernel can't tell it from other rows
+	Row    int // of the data, counted from zero: the kernel can't tell it from other rows; −1 at low rank
 	pivot  *solve.PivotError
 }
 
 func (e *SingularError) Error() string {
+	if e.Row < 0 && allFinite([]float64{e.pivot.Pivot}) {
+		return fmt.Sprintf("the low-rank system is singular with lambda = %g; raise lambda, or leave it to be tuned", e.Lambda)
+	} else if e.Row < 0 {
+		return "the kernel's values overflow; widen the bandwidth"
+	}
 	if !allFinite([]float64{e.pivot.Pivot}) {
 		return fmt.Sprintf("the kernel is not finite at row %d; widen the bandwidth, or raise lambda from %g", e.Row, e.Lambda)
 	}
@@ -32,8 +38,16 @@ func (e *SingularError) Unwrap() error { return e.pivot }
 
 // exactValues returns how many float64 values an exact fit holds at its peak: the
 // matrix, and a few copies of the features and terms.
-func (p *problem) exactValues() float64 {
-	return mat.SymValues(p.sample.N) + float64(p.sample.N)*4*float64(p.encoding.width+len(p.encoding.terms)+4)
+func exactValues(rows int64, columns int) float64 {
+	return mat.SymValues(int(min(rows, math.MaxInt))) + float64(rows)*4*float64(columns+4)
+}
+
+func (p *problem) exactValues(rows int64) float64 {
+	return exactValues(rows, p.encoding.width+len(p.encoding.terms))
+}
+
+func (p *problem) reserveExact(rows int64) error {
+	return p.lim.Reserve(fmt.Sprintf("an exact fit of %d rows", rows), p.exactValues(rows))
 }
 
 // A solution is the exact fit of all rows.
@@ -81,8 +95,7 @@ func (p *problem) fitExact(ctx context.Context, chosen parameters) (*Model, erro
 	}
 	for k, t := range p.encoding.terms {
 		if t.column >= 0 && s.r.At(k, k) == 0 {
-			name := p.sample.Schema.Name(t.column)
-			diagnose.Warn(&m.base.Summary, estim.WarnAliased, name, "A linear term of %q is a combination of the terms before it, so its coefficient is 0. Leave it out.", name)
+			p.warnOfAlias(&m.base.Summary, t)
 		}
 	}
 	if p.Diagnose {
@@ -91,6 +104,11 @@ func (p *problem) fitExact(ctx context.Context, chosen parameters) (*Model, erro
 		}
 	}
 	return m, nil
+}
+
+func (p *problem) warnOfAlias(summary *estim.Summary, t term) {
+	name := p.sample.Schema.Name(t.column)
+	diagnose.Warn(summary, estim.WarnAliased, name, "A linear term of %q is a combination of the terms before it, so its coefficient is 0. Leave it out.", name)
 }
 
 func (p *problem) solveExact(ctx context.Context, s *solution, chosen parameters) (err error) {

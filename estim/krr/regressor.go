@@ -45,6 +45,11 @@ type Regressor struct {
 	// intervals, which take about as long again as the fit. Tuning implies it.
 	Diagnose bool
 
+	// Rank, if positive, asks for a low-rank fit, on at most that many of the rows as centres.
+	// Its memory does not grow with the rows, and Predict takes time in proportion to Rank.
+	// At 0 the fit is exact unless that would pass MaxMemory. [Exact] makes that an error.
+	Rank int
+
 	Seed      uint64               // chooses the subsets on which a long table is tuned
 	Workers   int                  // at most this many goroutines; default GOMAXPROCS
 	MaxMemory int64                // in bytes; default 2 GiB, or 512 MiB on 32-bit systems
@@ -65,7 +70,15 @@ func (r Regressor) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.lim.Reserve(fmt.Sprintf("an exact fit of %d rows", s.N), p.exactValues()); err != nil {
+	if p.lowRank() {
+		return r.fitLowRank(ctx, data)
+	}
+	return p.fit(ctx)
+}
+
+// fit returns the exact fit of the sample.
+func (p *problem) fit(ctx context.Context) (*Model, error) {
+	if err := p.reserveExact(int64(p.sample.N)); err != nil {
 		return nil, err
 	}
 	chosen, err := p.choose(ctx)
@@ -157,6 +170,8 @@ func (r Regressor) check() error {
 		return bad("Kernel", "the degree is %d; give one from 1 to %d, or 0 to tune it", degree, kern.MaxDegree)
 	case r.SharedBandwidth && len(r.Bandwidth) > 0:
 		return bad("SharedBandwidth", "it tunes the bandwidth, and Bandwidth gives it; set only one")
+	case r.Rank < Exact:
+		return bad("Rank", "%d; give a number of centres, 0 to have it chosen, or krr.Exact", r.Rank)
 	case r.LinearOnly && len(r.Linear) == 0:
 		return bad("LinearOnly", "Linear names no column")
 	}

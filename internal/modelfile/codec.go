@@ -17,6 +17,9 @@ type Codec struct {
 // Reading reports whether fields are being filled from a file.
 func (c *Codec) Reading() bool { return c.reading }
 
+// Left returns the number of bytes that remain to be read.
+func (c *Codec) Left() int { return len(c.buf) }
+
 // Require marks the file as damaged, for the reason given, unless ok. It reports
 // whether all is well so far: only then may what was read be used as a size or index.
 func (c *Codec) Require(ok bool, why string) bool {

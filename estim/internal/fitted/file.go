@@ -12,16 +12,23 @@ func (b *Base) Code(c *modelfile.Codec) {
 	codeSummary(c, &b.Summary, b.Schema.Len())
 }
 
-// CodeSchema visits a schema.
-func CodeSchema(c *modelfile.Codec, schema **estim.Schema) {
-	s := *schema
+// Columns returns a copy of the columns that a schema describes.
+func Columns(s *estim.Schema) []estim.Column {
 	columns := make([]estim.Column, s.Len())
-	lo, hi := make([]float64, s.Len()), make([]float64, s.Len())
 	for j := range columns {
 		columns[j] = estim.Column{Name: s.Name(j), Ordered: s.Ordered(j)}
 		for code := range s.Levels(j) {
 			columns[j].Levels = append(columns[j].Levels, s.Level(j, code))
 		}
+	}
+	return columns
+}
+
+// CodeSchema visits a schema.
+func CodeSchema(c *modelfile.Codec, schema **estim.Schema) {
+	s := *schema
+	columns, lo, hi := Columns(s), make([]float64, s.Len()), make([]float64, s.Len())
+	for j := range columns {
 		lo[j], hi[j] = s.Range(j)
 	}
 	modelfile.List(c, &columns, func(col *estim.Column) {

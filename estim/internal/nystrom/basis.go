@@ -1,6 +1,7 @@
 package nystrom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -62,6 +63,9 @@ func NewBasis(ctx context.Context, lim work.Limits, k Kernel, centres *mat.Dense
 	}
 }
 
+// Rank returns the number of centres.
+func (b *Basis) Rank() int { return b.rank }
+
 // Size returns the number of features, with the terms and the target.
 func (b *Basis) Size() int { return b.rank + b.Terms + 1 }
 
@@ -74,7 +78,7 @@ func (b *Basis) factor(ctx context.Context, opt mat.Option, k Kernel) error {
 		}
 		err = kern.Fill(ctx, s, k.Func, b.Centres.Slice(lo, hi, 0, p), k.Bandwidth, opt)
 		for i := range hi - lo {
-			s.Set(i, i, s.At(i, i)*(1+b.Jitter))
+			s.Set(i, i, cmp.Or(s.At(i, i)*(1+b.Jitter), 1)) // a feature that is always 0 can have any penalty
 		}
 		return s, err
 	}

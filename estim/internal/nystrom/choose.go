@@ -41,7 +41,8 @@ type Choice struct {
 // Choose picks up to rank rows of pool as centres, by randomly pivoted Cholesky (Chen,
 // Epperly, Tropp and Webber): each is drawn with probability in proportion to its
 // weight and to the part of k(x, x) that the earlier centres do not explain. It picks
-// fewer if those already span the pool. weights may be nil.
+// fewer if those already span the pool. weights may be nil. A kernel that overflows gives
+// a [*solve.PivotError].
 func Choose(ctx context.Context, lim work.Limits, k Kernel, pool *mat.Dense, weights []float64, rank int, seed uint64) (*Choice, error) {
 	n, p := pool.Dims()
 	rank = min(rank, n)
@@ -64,6 +65,9 @@ func Choose(ctx context.Context, lim work.Limits, k Kernel, pool *mat.Dense, wei
 		}
 		queue = append(queue[size:], again...)
 		lim.Report("choosing centres", math.Pow(float64(factor.Size())/float64(rank), 3))
+	}
+	if factor.Size() == 0 { // the kernel is 0, so any one row spans it
+		return &Choice{Centres: pool.Take([]int{0}), factor: factor}, nil
 	}
 	return &Choice{c.centres.Slice(0, factor.Size(), 0, p), factor, c.gains}, nil
 }
@@ -89,7 +93,9 @@ func (c *chooser) round(ctx context.Context, opt mat.Option, rows []int) (again 
 	}
 	floor := make([]float64, len(rows))
 	for i := range rows {
-		floor[i] = spanned * math.Abs(residual.At(i, i))
+		if floor[i] = spanned * math.Abs(residual.At(i, i)); !(floor[i] <= math.MaxFloat64) {
+			return nil, &solve.PivotError{Row: rows[i], Pivot: residual.At(i, i)}
+		}
 		residual.Set(i, i, residual.At(i, i)*(1+leastJitter))
 	}
 	if err := c.explain(ctx, opt, residual, x); err != nil {

@@ -17,6 +17,14 @@ type Rows struct {
 	Weights []float64 // nil for ones
 }
 
+// Weight returns the weight of row i.
+func (r Rows) Weight(i int) float64 {
+	if r.Weights == nil {
+		return 1
+	}
+	return r.Weights[i]
+}
+
 // taskRows is how many rows one task turns into features: enough to repay packing L₂₁.
 const taskRows = 192
 

@@ -96,7 +96,6 @@ func (l *Layout) check(batch estim.Data, open bool) (*sample.Sample, error) {
 // A Tally counts rows and follows the range of their columns.
 type Tally struct {
 	Rows   int64
-	Weight float64
 	Lo, Hi []float64 // nil while there are no rows
 }
 
@@ -106,9 +105,6 @@ func (t *Tally) Count(s *sample.Sample) {
 	for j := range s.P {
 		batch.Lo[j], batch.Hi[j] = s.Schema.Range(j)
 	}
-	for i := range s.N {
-		t.Weight += s.Weight(i) // row by row, so that the sum does not depend on the batches
-	}
 	t.Merge(batch)
 }
 
@@ -117,7 +113,7 @@ func (t *Tally) Merge(other Tally) {
 	if t.Lo == nil {
 		t.Lo, t.Hi = slices.Clone(other.Lo), slices.Clone(other.Hi)
 	}
-	t.Rows, t.Weight = t.Rows+other.Rows, t.Weight+other.Weight
+	t.Rows += other.Rows
 	for j := range other.Lo {
 		t.Lo[j], t.Hi[j] = min(t.Lo[j], other.Lo[j]), max(t.Hi[j], other.Hi[j])
 	}

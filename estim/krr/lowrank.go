@@ -1,0 +1,151 @@
+package krr
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/nystrom"
+	"github.com/kernreg/kernreg/estim/internal/stream"
+	"github.com/kernreg/kernreg/internal/work"
+)
+
+// Exact, as a [Regressor]'s Rank, forbids a low-rank fit.
+const Exact = -1
+
+// Batches is a table that comes a part at a time, such as a file too large for memory.
+// An error ends the fit, which returns it. A batch is not used once the next is asked
+// for, so its memory may be reused. Those of a few thousand rows run at full speed.
+//
+// All batches have the same columns, but a later one may add levels to the end of a
+// category's. A label in Groups means the same group in all of them.
+type Batches = iter.Seq2[estim.Data, error]
+
+// FitStream is [Regressor.Fit] in memory that does not grow with the rows. It ranges
+// over batches twice, or once if the fit is exact, and they must give the same rows
+// each time. The model's HeldOut is nil.
+func (r Regressor) FitStream(ctx context.Context, batches Batches) (*Model, error) {
+	p, survey, err := r.survey(ctx, batches)
+	if err != nil {
+		return nil, err
+	}
+	var m *Model
+	switch whole := int64(p.sample.N) == survey.Rows; {
+	case r.Rank == Exact && !whole:
+		return nil, p.reserveExact(survey.Rows)
+	case whole && !p.lowRank():
+		m, err = p.fit(ctx)
+	default:
+		m, err = p.fitSurveyed(ctx, survey, batches)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.base.HeldOut = nil
+	return m, nil
+}
+
+// lowRank reports whether the problem's sample is to be fitted at low rank.
+func (p *problem) lowRank() bool {
+	return p.Rank > 0 || p.Rank == 0 && p.reserveExact(int64(p.sample.N)) != nil
+}
+
+// fitLowRank fits data as a stream of one batch.
+func (r Regressor) fitLowRank(ctx context.Context, data estim.Data) (*Model, error) {
+	p, survey, err := r.survey(ctx, once(data))
+	if err != nil {
+		return nil, err
+	}
+	m, err := p.fitSurveyed(ctx, survey, once(data))
+	if err != nil {
+		return nil, err
+	}
+	if bySample := m.base.HeldOut; bySample != nil {
+		m.base.HeldOut = slices.Repeat([]float64{math.NaN()}, len(data.Y))
+		for i, v := range bySample {
+			m.base.HeldOut[survey.Places[i]] = v
+		}
+	}
+	return m, nil
+}
+
+func once(data estim.Data) Batches {
+	return func(yield func(estim.Data, error) bool) { yield(data, nil) }
+}
+
+func (p *problem) fitSurveyed(ctx context.Context, survey *stream.Survey, batches Batches) (*Model, error) {
+	plan, err := p.plan(ctx, survey)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := plan.sum(ctx, p.lim, batches)
+	if err != nil {
+		return nil, err
+	}
+	if sums.Rows() != survey.Rows {
+		return nil, fmt.Errorf("%w: the batches gave %d rows and then %d; they must start again each time they are ranged over",
+			estim.ErrShape, survey.Rows, sums.Rows())
+	}
+	return plan.model(ctx, p.lim, sums)
+}
+
+// survey returns the problem of a sample of the batches.
+func (r Regressor) survey(ctx context.Context, batches Batches) (*problem, *stream.Survey, error) {
+	if err := r.check(); err != nil {
+		return nil, nil, err
+	}
+	survey, err := stream.Take(ctx, batches, r.sampleRows, r.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := r.newProblem(survey.Sample)
+	return p, survey, err
+}
+
+// sampleRows returns how many rows to draw from a table of that many columns: four
+// for each centre and enough to tune on, in at most a quarter of the memory. If the
+// fit may be exact, it is at least as many as an exact fit could take.
+func (r Regressor) sampleRows(columns int) int {
+	values := float64(work.Limits{MaxMemory: r.MaxMemory}.Memory()) / 8
+	rows := min(max(1<<14, 4*float64(r.Rank)), values/4/float64(3*columns+sampleOverhead))
+	if r.Rank <= 0 {
+		rows = max(rows, float64(sort.Search(1<<24, func(n int) bool { return exactValues(int64(n), columns) > values })))
+	}
+	return int(min(max(rows, float64(r.Rank), 1), 1<<30))
+}
+
+// sampleOverhead is about how many values a row of the sample takes besides its columns.
+const sampleOverhead = 24
+
+// An automatic rank keeps n·rank², the operations of the sums, near what an exact fit of
+// the largest default table takes, but does not fall below a rank that serves most data.
+const (
+	automaticWork                     = 1e12
+	leastAutomaticRank, automaticStep = 1000, 100
+)
+
+// rank returns the number of centres to look for in a table of that many rows.
+func (p *problem) rank(rows int64, folds int) (int, error) {
+	reserve := func(rank int) error {
+		size, e := rank+len(p.encoding.terms)+1, p.encoding
+		values := nystrom.Values(p.lim, size, folds, rows) + float64(p.sample.N)*float64(2*p.sample.P+e.width+len(e.terms)+sampleOverhead)
+		return p.lim.Reserve(fmt.Sprintf("a fit of rank %d", rank), values)
+	}
+	if p.Rank > 0 {
+		rank := int(min(int64(p.Rank), rows))
+		return rank, reserve(rank)
+	}
+	rank := min(max(int(math.Sqrt(automaticWork/float64(rows))), leastAutomaticRank), max(p.sample.N/4, min(p.sample.N, leastAutomaticRank)))
+	affordable := sort.Search(rank, func(m int) bool { return reserve(m+1) != nil })
+	if affordable < min(rank, automaticStep) { // so few centres would be a poor surprise
+		return 0, reserve(min(rank, automaticStep))
+	}
+	if affordable < p.sample.N {
+		affordable = max(affordable/automaticStep*automaticStep, min(affordable, automaticStep))
+	}
+	return affordable, nil
+}
