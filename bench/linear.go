@@ -102,11 +102,12 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 // compareBestSubsets has both sides answer with the BIC of each size's best subset.
 // The work depends on how many columns matter, so it takes none, some and all.
 func compareBestSubsets(b *suite.Bench) error {
-	for _, relevant := range []int{0, 10, 40} {
-		data, _ := linearData(500, 40, relevant)
+	p := suite.Size(b, 32, 40)
+	for _, relevant := range suite.Sizes(b, []int{10}, []int{0, 10, p}) {
+		data, _ := linearData(500, p, relevant)
 		var model *linear.Model
 		err := b.Compare(suite.Trial{
-			Name: fmt.Sprintf("n=500 p=40 relevant=%d", relevant),
+			Name: fmt.Sprintf("n=500 p=%d relevant=%d", p, relevant),
 			Ours: suite.Go{
 				Run:    func() (err error) { model, err = linear.BestSubset{Criterion: linear.BIC}.Fit(b.Ctx, data); return err },
 				Answer: func() ([]float64, error) { return model.Summary().Path.Scores[1:], nil },

@@ -3,6 +3,8 @@ package mat
 import (
 	"fmt"
 	"math"
+
+	"github.com/kernreg/kernreg/internal/panel"
 )
 
 // Dense is a row-major matrix whose rows may lie further apart than they are long.
@@ -18,7 +20,7 @@ func NewDense(rows, cols int, values []float64) *Dense {
 		panic(fmt.Sprintf("mat: no matrix can be %d×%d", rows, cols))
 	}
 	if values == nil {
-		values = make([]float64, rows*cols)
+		values = panel.Zeros(rows * cols)
 	}
 	if len(values) != rows*cols {
 		panic(fmt.Sprintf("mat: a %d×%d matrix needs %d values, not %d", rows, cols, rows*cols, len(values)))

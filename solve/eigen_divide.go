@@ -117,8 +117,8 @@ func (j *junction) merge(ctx context.Context, lim work.Limits, space []float64) 
 	if k == 0 {
 		return nil
 	}
-	small := make([]float64, 3*k)
-	d, squares, z := small[:k], small[k:2*k], small[2*k:]
+	small := make([]float64, 4*k)
+	d, squares, z, roots := small[:k], small[k:2*k], small[2*k:3*k], small[3*k:]
 	for i, p := range j.poles {
 		d[i], squares[i], z[i] = j.d[p.row], j.rho*p.z*p.z, 1
 	}
@@ -126,7 +126,7 @@ func (j *junction) merge(ctx context.Context, lim work.Limits, space []float64) 
 	rows := lim.Sized(400 * float64(k) * float64(k))
 	err := rows.Split(ctx, "", k, 32, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			j.d[j.poles[i].row] = secularRoot(gaps.Row(i), d, squares, i)
+			roots[i] = secularRoot(gaps.Row(i), d, squares, i)
 		}
 		return nil
 	})
@@ -158,25 +158,47 @@ func (j *junction) merge(ctx context.Context, lim work.Limits, space []float64) 
 		}
 		end[r] = next
 	}
-	for i := range k {
-		row := gaps.Row(i)
-		for l, gap := range row {
-			d[place[l]] = z[l] / gap
+	j.vacate()
+	mix := mat.NewDense(k, k, space[k*k+k*n:][:k*k])
+	err = rows.Split(ctx, "", k, 32, func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			row := mix.Row(i)
+			for l, gap := range gaps.Row(i) {
+				row[place[l]] = z[l] / gap
+			}
+			asm.Scale(1/math.Sqrt(asm.Dot(row, row)), row)
 		}
-		copy(row, d)
-		asm.Scale(1/math.Sqrt(asm.Dot(row, row)), row)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	fresh := mat.NewDense(k, n, space[k*k+k*n:][:k*n])
 	for _, part := range [][4]int{{0, end[both], 0, j.split}, {end[upper], k, j.split, n}} {
 		lo, hi, left, right := part[0], part[1], part[2], part[3]
-		if err := product(ctx, lim, fresh.Slice(0, k, left, right), gaps.Slice(0, k, lo, hi), old.Slice(lo, hi, left, right)); err != nil {
+		if err := product(ctx, lim, j.vectors.Slice(0, k, left, right), mix.Slice(0, k, lo, hi), old.Slice(lo, hi, left, right)); err != nil {
 			return err
 		}
 	}
-	for i, p := range j.poles {
-		copy(j.vectors.Row(p.row), fresh.Row(i))
-	}
+	copy(j.d, roots)
 	return nil
+}
+
+// vacate frees the first rows for the new vectors, by moving deflated ones from there
+// to rows that the poles have left.
+func (j *junction) vacate() {
+	taken := make([]bool, len(j.d))
+	for _, p := range j.poles {
+		taken[p.row] = true
+	}
+	from := 0
+	for _, p := range j.poles {
+		if p.row >= len(j.poles) {
+			from += slices.Index(taken[from:], false)
+			copy(j.vectors.Row(p.row), j.vectors.Row(from))
+			j.d[p.row] = j.d[from]
+			from++
+		}
+	}
 }
 
 // product is mat.Mul, but spares the many tiny products its packing.

@@ -168,7 +168,7 @@ type packedDesign struct {
 
 func (d *design) pack(ctx context.Context) (*packedDesign, error) {
 	q, depth := len(d.terms), panel.Depth(d.N)
-	p := &packedDesign{d, make([]float64, 8*panel.Count(q)*depth)}
+	p := &packedDesign{d, panel.Zeros(8 * panel.Count(q) * depth)}
 	values, stride := d.z.Raw()
 	transposed := panel.RowMajor(values, d.N, q, stride).T()
 	return p, d.lim.Quiet().Sized(40*float64(len(p.values))).Split(ctx, "", q, 128, func(_, lo, hi int) error {

@@ -22,10 +22,13 @@ func LowerValues(size int) float64 {
 }
 
 // NewLower returns a Lower of zeros.
-func NewLower(size int) *Lower {
-	data := make([]float64, int(LowerValues(size)))
+func NewLower(size int) *Lower { return &Lower{size, Zeros(int(LowerValues(size)))} }
+
+// Zeros allocates the values of a matrix that may be large.
+func Zeros(n int) []float64 {
+	data := make([]float64, n)
 	adviseHugePages(data)
-	return &Lower{size, data}
+	return data
 }
 
 // Size returns the number of rows.

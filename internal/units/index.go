@@ -36,10 +36,12 @@ func FirstEqual(n int, row func(i int) []float64) []int { return NewIndex(n, row
 func (x *Index) Find(values []float64) int { return int(*x.slot(values)) - 1 }
 
 func (x *Index) slot(values []float64) *int32 {
-	var hash uint64
+	// Each column has its own salt, so that no product waits for the one before.
+	var hash, salt uint64
 	for _, v := range values {
-		hi, lo := bits.Mul64(hash^math.Float64bits(v+0)^0xa0761d6478bd642f, 0x9e3779b97f4a7c15) // v+0 makes −0 into 0
-		hash = hi ^ lo
+		salt += 0xa0761d6478bd642f
+		hi, lo := bits.Mul64(salt^math.Float64bits(v+0), 0x9e3779b97f4a7c15) // v+0 makes −0 into 0
+		hash += hi ^ lo
 	}
 	slot := int(hash * 0x9e3779b97f4a7c15 >> x.shift)
 	for x.table[slot] != 0 && !slices.Equal(x.row(int(x.table[slot])-1), values) {
