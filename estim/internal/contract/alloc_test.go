@@ -10,6 +10,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/krr"
 	"github.com/kernreg/kernreg/estim/linear"
+	"github.com/kernreg/kernreg/estim/local"
 )
 
 func TestPredictDoesNotAllocate(t *testing.T) {
@@ -22,6 +23,8 @@ func TestPredictDoesNotAllocate(t *testing.T) {
 			case *krr.Model:
 				_, err = m.Predict(row[:])
 			case *linear.Model:
+				_, err = m.Predict(row[:])
+			case *local.Model:
 				_, err = m.Predict(row[:])
 			default:
 				t.Fatalf("add %T to this switch", m)

@@ -6,6 +6,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/krr"
 	"github.com/kernreg/kernreg/estim/linear"
+	"github.com/kernreg/kernreg/estim/local"
 	"github.com/kernreg/kernreg/kern"
 )
 
@@ -15,6 +16,11 @@ var estimators = []entry{
 	enter("krr laplacian", krr.Regressor{Kernel: kern.Laplacian{}, SharedBandwidth: true}, 0),
 	enter("krr polynomial", krr.Regressor{Kernel: kern.Polynomial{Degree: 2}}, 0),
 	enter("krr partly linear", krr.Regressor{Kernel: kern.Matern52{}, Linear: []string{"x1"}, LinearOnly: true}, 0),
+
+	enter("nw", local.NadarayaWatson{}, leading),
+	enter("nw given", local.NadarayaWatson{Bandwidth: []float64{0.8}}, leading|inUnits),
+	enter("local-linear", local.Polynomial{Degree: 1}, 0),
+	enter("local-quadratic adaptive", local.Polynomial{Degree: 2, Adaptive: true}, 0),
 
 	enter("ols", linear.OLS{}, leading),
 	enter("ridge", linear.Ridge{}, 0),

@@ -1,0 +1,221 @@
+package local
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kernreg/kernreg/solve"
+)
+
+// several tunes more than one bandwidth, for the Gaussian kernel. The score has
+// many basins, so it descends from several starts on a sample of the rows, and
+// then from the best of those on as many rows as it can afford.
+func (t *tuner) several() error {
+	if t.s.n > 2*pilotRows {
+		return t.fromPilot()
+	}
+	t.afford(exploreFlops, 256)
+	if _, err := t.scaleAll(descending(3, -2.5, 0.5), false); err != nil {
+		return err
+	}
+	start, p := slices.Clone(t.theta), len(t.theta)
+	// So many bandwidths can fit noise, and must then gain more than one nat each.
+	crowded := p > 8 && t.s.units < 20*p
+	if t.shared = crowded && t.s.units < 2*p; t.shared {
+		return nil
+	}
+	score, err := t.explore()
+	if err == nil && t.rows != nil {
+		t.afford(descendFlops, 1024)
+		t.leavePlateaus(t.theta)
+		score, err = t.descend(t.theta, 1e-5)
+	} else if err == nil {
+		score, err = t.descend(t.theta, 1e-14) // so that the path to the floor leaves no trace
+	}
+	if err != nil {
+		return err
+	}
+	if crowded {
+		common, err := t.score(start, nil)
+		if err != nil {
+			return err
+		}
+		if t.shared = float64(t.s.units)/2*(common-score) < float64(p); t.shared {
+			t.theta = start
+			return nil
+		}
+	}
+	return t.smoothOut(score)
+}
+
+// scaleAll moves all log bandwidths by the best amount along a grid, and returns the score.
+func (t *tuner) scaleAll(grid []float64, rough bool) (float64, error) {
+	from := slices.Clone(t.theta)
+	move := func(by float64) (float64, error) {
+		for j, b := range t.brackets {
+			if j < t.s.numeric && from[j] < b.hi-0.01 || t.s.numeric == 0 {
+				t.theta[j] = min(max(from[j]+by, b.lo), b.hi)
+			}
+		}
+		return t.score(t.theta, nil)
+	}
+	if rough {
+		by, err := t.scan(grid, true, move)
+		if err != nil {
+			return 0, err
+		}
+		return move(by)
+	}
+	scores, err := mapScores(grid, move)
+	if err != nil {
+		return 0, err
+	}
+	return move(grid[lowest(scores)])
+}
+
+// leavePlateaus moves theta in from where the score is too flat to descend.
+func (t *tuner) leavePlateaus(theta []float64) {
+	for j, b := range t.brackets {
+		if theta[j] = min(theta[j], b.wide+0.5); b == categoryBracket {
+			theta[j] = max(theta[j], -1.2)
+		}
+	}
+}
+
+// descend moves theta to the floor of its basin, to within tolerance of the score.
+func (t *tuner) descend(theta []float64, tolerance float64) (float64, error) {
+	search := solve.LBFGS{MaxStep: 1, MaxEvals: 30 + 5*min(len(theta), 20), GradTol: tolerance, ValueTol: tolerance}
+	for _, b := range t.brackets {
+		search.Lower, search.Upper = append(search.Lower, b.lo), append(search.Upper, b.hi)
+	}
+	found, err := search.Minimize(t.score, theta)
+	return found.Value, err
+}
+
+// explore descends from theta and then, while its budget lasts, from the best so
+// far with one bandwidth sent elsewhere, and from random points.
+func (t *tuner) explore() (best float64, err error) {
+	tolerance := 1e-6
+	if t.rows != nil {
+		tolerance = 3e-4
+	}
+	t.leavePlateaus(t.theta)
+	if best, err = t.descend(t.theta, tolerance); err != nil {
+		return 0, err
+	}
+	p, rng := len(t.theta), rand.New(rand.NewPCG(t.seed, 2))
+	budget := t.spent + 100*exploreFlops
+	if t.rows == nil {
+		budget += 300 * exploreFlops
+	}
+	for try := 0; try < 4*p+8 && t.spent < budget; try++ {
+		theta := slices.Clone(t.theta)
+		t.leavePlateaus(theta)
+		switch j := try / 2 % p; {
+		case try%2 == 1 || try >= 4*p:
+			for j, b := range t.brackets {
+				theta[j] = min(b.start+0.3+rng.NormFloat64(), b.wide+0.5)
+			}
+		case try < 2*p && theta[j] < t.brackets[j].wide:
+			theta[j] = t.brackets[j].wide + 0.5
+		case try < 2*p:
+			theta[j] = t.brackets[j].start
+		default:
+			theta[j] = min(theta[j], t.brackets[j].start) - 1.2
+		}
+		score, err := t.descend(theta, tolerance)
+		if err != nil {
+			return 0, err
+		}
+		if score < best-10*tolerance {
+			best, t.theta = score, theta
+		}
+	}
+	return best, nil
+}
+
+// smoothOut sends to the top each bandwidth that a descent left on its way there.
+func (t *tuner) smoothOut(score float64) error {
+	for j, b := range t.brackets {
+		if was := t.theta[j]; was > b.wide+0.5 && was < b.hi {
+			t.theta[j] = b.hi
+			top, err := t.score(t.theta, nil)
+			if err != nil {
+				return err
+			}
+			if top <= score+negligible {
+				score = top
+			} else {
+				t.theta[j] = was
+			}
+		}
+	}
+	return nil
+}
+
+// fromPilot tunes on a sample of a long table, narrows the bandwidths at the rate
+// that theory gives for its full length, and checks that factor on all of it.
+func (t *tuner) fromPilot() error {
+	whole := t.s
+	scale := make([]float64, len(whole.axes))
+	for j := range scale {
+		scale[j] = math.Exp(-t.theta[j])
+	}
+	pilot, err := whole.arrange(t.ctx, t.lim.Quiet(), whole.draw(pilotRows, t.seed+1), scale)
+	if err != nil {
+		return err
+	}
+	t.s = newSmoother(pilot, whole.shape, whole.degree, whole.scale)
+	t.s.accuracy = searching
+	err = t.several()
+	if t.s = whole; err != nil {
+		return err
+	}
+	active := 0
+	for j := range whole.numeric {
+		if t.theta[j] < t.brackets[j].wide {
+			active++
+		}
+	}
+	rate := math.Log(float64(pilotRows)/float64(whole.n)) / float64(4+4*(whole.degree/2)+active)
+	t.afford(descendFlops, 1024)
+	_, err = t.scaleAll([]float64{rate / 2, rate, 1.5 * rate}, false)
+	return err
+}
+
+// polish tunes a compact kernel's bandwidths from near their optimum. Its score has
+// kinks or steps, so each is moved in turn, by ever smaller amounts.
+func (t *tuner) polish() error {
+	t.afford(descendFlops/8, 512)
+	score, err := t.scaleAll(descending(1.2, -0.6, 0.15), t.s.n <= 512)
+	if err != nil || t.shared {
+		return err
+	}
+	budget := t.spent + 10*descendFlops
+	for step := 0.4; step > max(t.lineTolerance(), 0.002) && t.spent < budget; {
+		before := score
+		for j, b := range t.brackets {
+			for _, by := range [...]float64{step, -step, 3 * step, -3 * step} {
+				was := t.theta[j]
+				if t.theta[j] = min(max(was+by, b.lo), b.hi); t.theta[j] == was || t.spent >= budget {
+					t.theta[j] = was
+					continue
+				}
+				moved, err := t.score(t.theta, nil)
+				if err != nil {
+					return err
+				}
+				if moved < score-negligible {
+					score = moved
+					break
+				}
+				t.theta[j] = was
+			}
+		}
+		if score > before-1e-4 {
+			step /= 2
+		}
+	}
+	return nil
+}

@@ -1,0 +1,255 @@
+package local
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
+)
+
+// An axis is a column that is not constant.
+type axis struct {
+	column  int     // its place in the caller's rows
+	unit    float64 // a power of two near its range, by which it is divided; 1 for a category
+	levels  int     // 0 unless it is a category
+	ordered bool
+}
+
+// points are weighted observations, column by column, padded to whole strips
+// with points of weight zero.
+type points struct {
+	x      [][]float64 // one slice for each axis
+	strips []float64   // the numeric axes again, as asm.Distances reads them
+	w, wy  []float64   // the weight, and the weight times the target
+}
+
+// A table is the training data in the order of a k-d tree, scaled so that no sum
+// of powers can overflow. It does not depend on the bandwidths.
+type table struct {
+	points
+	n       int
+	axes    []axis // the numeric ones first
+	numeric int
+
+	y              []float64 // (target − yCentre)/yUnit
+	yCentre, yUnit float64
+
+	// unit labels the rows that are held out together, and next links each such
+	// set in a ring. Both are nil if every row stands alone.
+	unit, next  []int32
+	unitWeights []float64 // by label
+	units       int
+	grouped     bool // some unit has rows with different x or y, and so is not just copies
+
+	weight, mean, variance float64 // Σ w, and the moments of y
+
+	tree
+}
+
+// oneColumn reports whether the rows lie along one sorted numeric axis.
+func (t *table) oneColumn() bool { return len(t.axes) == 1 && t.numeric == 1 }
+
+func wholeStrips(n int) int { return (n + asm.Strip - 1) / asm.Strip * asm.Strip }
+
+// powerOfTwo returns a unit for a range of that half-width. Dividing by it is exact.
+func powerOfTwo(half float64) float64 {
+	_, exponent := math.Frexp(half)
+	return math.Ldexp(1, min(max(exponent, -1000), 1023))
+}
+
+func axesOf(s *sample.Sample) (axes []axis, numeric int) {
+	var categories []axis
+	for j := range s.P {
+		switch lo, hi := s.Schema.Range(j); {
+		case s.Constant(j):
+		case s.Schema.Levels(j) > 0:
+			categories = append(categories, axis{j, 1, s.Schema.Levels(j), s.Schema.Ordered(j)})
+		default:
+			axes = append(axes, axis{column: j, unit: powerOfTwo(hi/2 - lo/2)})
+		}
+	}
+	return append(axes, categories...), len(axes)
+}
+
+// tabulate returns the sample as a table in the sample's own order, without a tree.
+func tabulate(s *sample.Sample) *table {
+	t := &table{n: s.N}
+	t.axes, t.numeric = axesOf(s)
+	values, stride := s.X.Raw()
+	for _, a := range t.axes {
+		x, inverse := make([]float64, s.N), 1/a.unit
+		for i := range x {
+			x[i] = values[i*stride+a.column] * inverse
+		}
+		t.x = append(t.x, x)
+	}
+
+	// A median as the centre keeps one wild target from costing the rest their digits.
+	some := pick(s.Y, spacedRows(s.N, 255))
+	t.yCentre = kth(some, len(some)/2)
+	t.y = make([]float64, s.N)
+	half := 0.0
+	for _, y := range s.Y {
+		if d := math.Abs(y/2 - t.yCentre/2); d > half {
+			half = d
+		}
+	}
+	t.yUnit = powerOfTwo(half)
+	for i, y := range s.Y {
+		t.y[i] = y/t.yUnit - t.yCentre/t.yUnit
+	}
+	if half == 0 {
+		clear(t.y) // the quotients above may have overflowed
+	}
+
+	t.w = slices.Repeat([]float64{1}, s.N)
+	if s.Weights != nil {
+		top := slices.Max(s.Weights)
+		for i, w := range s.Weights {
+			t.w[i] = max(w/top, leastWeight)
+		}
+	}
+	return t
+}
+
+// leastWeight, relative to the greatest, keeps products of weights in range.
+const leastWeight = 1e-100
+
+// target maps a value of t.y back to the caller's units.
+func (t *table) target(y float64) float64 {
+	if v := t.yCentre + y*t.yUnit; !math.IsInf(v, 0) {
+		return v
+	}
+	return (t.yCentre/t.yUnit + y) * t.yUnit
+}
+
+// arrange returns a table of the given rows of t, ready for queries, and reorders
+// rows to match it. The tree splits whichever axis is widest once multiplied by scale.
+func (t *table) arrange(ctx context.Context, lim work.Limits, rows []int32, scale []float64) (*table, error) {
+	if err := t.order(ctx, lim, rows, scale); err != nil {
+		return nil, err
+	}
+	a := &table{n: len(rows), axes: t.axes, numeric: t.numeric, yCentre: t.yCentre, yUnit: t.yUnit}
+	a.x = make([][]float64, len(t.x))
+	err := lim.Sized(40*float64(a.n)).Run(ctx, "sorting", len(t.x)+2, func(_, j int) error {
+		switch j - len(t.x) {
+		case 0:
+			a.y = pick(t.y, rows)
+		case 1:
+			a.w, a.unit = pick(t.w, rows), pick(t.unit, rows)
+		default:
+			a.x[j] = pick(t.x[j], rows)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, a.index(ctx, lim)
+}
+
+// index derives all else from the axes, x, y, w and unit of rows that are in order.
+func (t *table) index(ctx context.Context, lim work.Limits) error {
+	padded := wholeStrips(t.n)
+	for j, x := range t.x {
+		t.x[j] = append(x, slices.Repeat(x[t.n-1:], padded-t.n)...)
+	}
+	t.w, t.y = append(t.w, make([]float64, padded-t.n)...), append(t.y, make([]float64, padded-t.n)...)
+	t.wy = make([]float64, padded)
+	asm.Mul(t.wy, t.w, t.y)
+	if t.numeric == 1 {
+		t.strips = t.x[0]
+	} else {
+		t.strips = make([]float64, 0, padded*t.numeric)
+		for lo := 0; lo < padded; lo += asm.Strip {
+			for _, x := range t.x[:t.numeric] {
+				t.strips = append(t.strips, x[lo:lo+asm.Strip]...)
+			}
+		}
+	}
+	for lo := 0; lo < padded; lo += chunk {
+		hi := min(lo+chunk, padded)
+		t.weight += asm.Dot(t.w[lo:hi], ones[:hi-lo])
+	}
+	t.mean = asm.Dot(t.w, t.y) / t.weight
+	t.variance = max(asm.Dot(t.wy, t.y)/t.weight-t.mean*t.mean, 0)
+	t.link()
+	t.grow(0, t.n)
+	return t.condense(ctx, lim)
+}
+
+// link joins the rows of each unit in a ring, in ascending order.
+func (t *table) link() {
+	if t.units = t.n; t.unit == nil {
+		return
+	}
+	t.next = make([]int32, t.n)
+	last := slices.Repeat([]int32{-1}, int(slices.Max(t.unit))+1)
+	t.unitWeights = make([]float64, len(last))
+	for i, u := range t.unit {
+		t.next[i] = int32(i)
+		t.unitWeights[u] += t.w[i]
+		if before := last[u]; before >= 0 {
+			t.next[i], t.next[before] = t.next[before], int32(i)
+			t.units--
+			t.grouped = t.grouped || t.y[i] != t.y[before] || slices.ContainsFunc(t.x, func(x []float64) bool { return x[i] != x[before] })
+		}
+		last[u] = int32(i)
+	}
+}
+
+// unitWeight returns the weight of row i and those held out with it.
+func (t *table) unitWeight(i int) float64 {
+	if t.unit == nil {
+		return t.w[i]
+	}
+	return t.unitWeights[t.unit[i]]
+}
+
+// mates appends the rows that are held out with row i, itself included, in ascending order.
+func (t *table) mates(dst []int32, i int) []int32 {
+	if t.next == nil {
+		return append(dst, int32(i))
+	}
+	last := int32(i)
+	for t.next[last] > last {
+		last = t.next[last]
+	}
+	for row := t.next[last]; row != last; row = t.next[row] {
+		dst = append(dst, row)
+	}
+	return append(dst, last)
+}
+
+// pick returns values[rows], with room to be padded, or nil for nil.
+func pick[T any](values []T, rows []int32) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(rows), wholeStrips(len(rows)))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+// sequence returns 0, 1, …, n−1.
+func sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// spacedRows returns at most m of the rows 0 to n−1, evenly spread.
+func spacedRows(n, m int) []int32 {
+	rows := make([]int32, min(m, n))
+	for i := range rows {
+		rows[i] = int32((2*int64(i) + 1) * int64(n) / (2 * int64(len(rows))))
+	}
+	return rows
+}
