@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -218,5 +219,17 @@ func TestSumsOfAnotherPlanAreRefused(t *testing.T) {
 	}
 	if _, err := new(Plan).Sum(t.Context(), once(data)); !errors.Is(err, estim.ErrNoModel) {
 		t.Errorf("the zero Plan gave %v", err)
+	}
+}
+
+func BenchmarkLowRank(b *testing.B) {
+	for _, rank := range []int{100, 1000} {
+		b.Run(strconv.Itoa(rank), func(b *testing.B) {
+			data := ripple(50_000_000/rank, 1)
+			r := Regressor{Bandwidth: []float64{0.05}, Lambda: estim.Fixed(0.1), Rank: rank}
+			for b.Loop() {
+				fit(b, r, data)
+			}
+		})
 	}
 }

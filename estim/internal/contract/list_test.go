@@ -16,6 +16,8 @@ var estimators = []entry{
 	enter("krr laplacian", krr.Regressor{Kernel: kern.Laplacian{}, SharedBandwidth: true}, 0),
 	enter("krr polynomial", krr.Regressor{Kernel: kern.Polynomial{Degree: 2}}, 0),
 	enter("krr partly linear", krr.Regressor{Kernel: kern.Matern52{}, Linear: []string{"x1"}, LinearOnly: true}, 0),
+	enter("krr low rank", krr.Regressor{Rank: 12}, 0),
+	enter("krr low rank given", krr.Regressor{Rank: 12, Bandwidth: []float64{0.8}, Lambda: estim.Fixed(0.1)}, inUnits),
 
 	enter("nw", local.NadarayaWatson{}, leading),
 	enter("nw given", local.NadarayaWatson{Bandwidth: []float64{0.8}}, leading|inUnits),
