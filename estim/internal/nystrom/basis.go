@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -36,21 +38,26 @@ type Basis struct {
 	Jitter  float64 // what K needed
 	Terms   int     // the number of unpenalised terms
 
-	rank    int
-	points  *kern.Points
-	l11     *solve.Factor
-	l21     *mat.Dense
-	penalty *mat.Sym // of Size rows, and zero for the terms and the target
+	rank        int
+	first, rest *kern.Points // the head, and the other centres
+	l11         *solve.Factor
+	l21         *mat.Dense
+	l21Panels   asm.Panels // L₂₁ among zeros, for a slab from the panel in which the rest starts
+	penalty     *mat.Sym   // of Size rows, and zero for the terms and the target
 }
 
 // NewBasis returns the basis on those centres, which it keeps. It starts from the
 // given jitter, or from the least for 0.
 func NewBasis(ctx context.Context, lim work.Limits, k Kernel, centres *mat.Dense, head, terms int, jitter float64) (*Basis, error) {
-	points, err := kern.NewPoints(k.Func, centres, k.Bandwidth)
-	if err != nil {
+	rank, p := centres.Dims()
+	b := &Basis{Centres: centres, Head: head, Jitter: max(jitter, leastJitter), Terms: terms, rank: rank}
+	var err error
+	if b.first, err = kern.NewPoints(k.Func, centres.Slice(0, head, 0, p), k.Bandwidth); err != nil {
 		return nil, err
 	}
-	b := &Basis{Centres: centres, Head: head, Jitter: max(jitter, leastJitter), Terms: terms, rank: points.Len(), points: points}
+	if b.rest, err = kern.NewPoints(k.Func, centres.Slice(head, rank, 0, p), k.Bandwidth); err != nil {
+		return nil, err
+	}
 	for {
 		err := b.factor(ctx, lim.Quiet().Option(), k)
 		if err == nil {
@@ -93,16 +100,22 @@ func (b *Basis) factor(ctx context.Context, opt mat.Option, k Kernel) error {
 	if err != nil {
 		return err
 	}
-	b.l21 = mat.NewDense(b.rank-b.Head, b.Head, nil)
+	above := (b.Terms + b.Head) % 8
+	padded := mat.NewDense(above+b.rank-b.Head+1, b.Head, nil)
+	b.l21 = padded.Slice(above, above+b.rank-b.Head, 0, b.Head)
 	for i := range b.rank - b.Head {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b.points.Row(b.l21.Row(i), b.Centres.Row(b.Head+i))
+		b.first.Row(b.l21.Row(i), b.Centres.Row(b.Head+i))
 	}
 	if err := b.l11.ForwardRows(ctx, b.l21, opt); err != nil {
 		return err
 	}
+	rows, depth := above+b.rank-b.Head+1, panel.Depth(b.Head)
+	values, stride := padded.Raw()
+	b.l21Panels = panel.Rectangle(make([]float64, 8*panel.Count(rows)*depth), depth)
+	panel.Pack(b.l21Panels, depth, panel.RowMajor(values, rows, b.Head, stride))
 	if err := k22.AddRowGram(ctx, -1, b.l21, opt); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -62,15 +63,25 @@ func (f *Fit) Residuals(ctx context.Context, lim work.Limits, rows Rows, ranks [
 		residuals[k] = make([]Residual, len(rows.Y))
 	}
 	rows.Weights = nil
-	err := f.basis.eachChunk(ctx, lim, rows, func(lo int, features *mat.Dense) error {
-		if err := f.factor.ForwardRows(ctx, features, lim.Quiet().Option()); err != nil {
+	b := f.basis
+	lim = lim.Sized(float64(len(rows.Y)) * float64(b.Size()) * float64(b.Size()+100))
+	lim.Workers = min(lim.Workers, chunkSlabs(lim, b.Size())) // as each holds two slabs
+	err := lim.Split(ctx, "", len(rows.Y), slabRows, func(_, lo, hi int) error {
+		buf := blocks.Get(2 * b.slabValues())
+		defer blocks.Put(buf)
+		slab, values := panel.Rectangle(*buf, slabRows), (*buf)[b.slabValues():][:(hi-lo)*b.Size()]
+		if err := b.fill(ctx, slab, rows, lo, hi); err != nil {
 			return err
 		}
-		count, _ := features.Dims()
-		for i := range count {
+		panel.Unpack(panel.RowMajor(values, hi-lo, b.Size(), b.Size()).T(), slab)
+		features := mat.NewDense(hi-lo, b.Size(), values)
+		if err := f.factor.ForwardRows(ctx, features, mat.Workers(1)); err != nil {
+			return err
+		}
+		for i := range hi - lo {
 			r, from := Residual{Value: rows.Y[lo+i]}, 0
 			for k, rank := range ranks {
-				v := features.Row(i)[from : f.basis.Terms+rank]
+				v := features.Row(i)[from : b.Terms+rank]
 				r.Value -= asm.Dot(v, f.z[from:][:len(v)])
 				r.Leverage += asm.Dot(v, v)
 				residuals[k][lo+i], from = r, from+len(v)
