@@ -63,7 +63,7 @@ func TestCompareFindsNothingInPureNoise(t *testing.T) {
 }
 
 func TestCompareTellsACurveFromALine(t *testing.T) {
-	data := noisy(50, 1, 1, func(x []float64) float64 { return 9*x[0] + 4*x[0]*x[0] })
+	data := noisy(50, 1, 1, func(x []float64) float64 { return 20*x[0] + 4*x[0]*x[0] })
 	c, scores := compare(t, estim.CrossValidation{Folds: 5}, data, olsCandidate, krrCandidate)
 	if line := scores["ols"]; c.Scores[0].Method != "krr" || !c.Scores[0].Tied || line.Tied || !line.BeatsMean {
 		t.Errorf("%+v", c)
