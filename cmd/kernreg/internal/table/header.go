@@ -177,17 +177,17 @@ func (f *File) findHeader(rows []headRow, given *int) ([]headRow, error) {
 		}
 		f.start, f.startLine = rows[0].offset, rows[0].line
 		if given == nil {
-			f.note("%s has no header, so its columns are named x1, x2, … by their place; --header 1 reads names from line 1.", f.Name)
+			f.note("The table has no header, so its columns are named x1, x2, … by their place; --header 1 reads names from line 1.")
 		}
 		return rows, nil
 	}
 
 	if given == nil && slices.ContainsFunc(rows[:header], func(row headRow) bool { return isUncommented(row) && row.text[0] != '`' }) {
-		f.note("The header of %s is on line %d; the lines above it were skipped.", f.Name, rows[header].line)
+		f.note("The header is on line %d; the lines above it were skipped.", rows[header].line)
 	}
 	if data+1 < len(rows) && s.isData(rows[data+1]) {
 		if values, words := s.count(rows[data]); values == 0 && words > 0 && given != nil {
-			f.note("Line %d of %s was skipped as part of the header.", rows[data].line, f.Name)
+			f.note("Line %d was skipped as part of the header.", rows[data].line)
 			data++
 		} else if values == 0 && words > 1 {
 			return nil, f.Errorf(rows[data].line, "this is a second row of names or units, starting %s; "+

@@ -94,7 +94,7 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 			return 0, false
 		}
 		if s.number >= 0 {
-			if numbers[s.number], ok = p.number(cell, text[at:], j); !ok {
+			if numbers[s.number], ok = p.quickNumber(j, cell, text[at:]); !ok {
 				return 0, false
 			}
 		}
@@ -155,7 +155,7 @@ func (p *parser) row(cells [][]byte, line int, numbers []float64, texts [][]byte
 		}
 		if s.number >= 0 {
 			var ok bool
-			if numbers[s.number], ok = p.number(cell, nil, j); !ok {
+			if numbers[s.number], ok = p.Number(j, cell); !ok {
 				return p.CellErrorf(line, j, "%s %s", Quote(string(cell)), p.whyNot(cell, j))
 			}
 		}
@@ -178,33 +178,42 @@ func (p *parser) checkWidth(cells [][]byte, line int) error {
 	return nil
 }
 
-// number reads a cell of column j. If the cell's text is given, from the start of its
-// padding to the end of the chunk, a plain number in quotes or spaces is read faster.
-func (p *parser) number(cell, text []byte, j int) (v float64, ok bool) {
+// quickNumber is Number for a cell whose text, up to the end of the chunk, is at hand.
+// It is faster for a plain number in quotes, after a space or next to the delimiter.
+func (p *parser) quickNumber(j int, cell, text []byte) (float64, bool) {
+	if col := &p.Columns[j]; len(cell) > 0 && col.Kind != Date && col.Unit == "" {
+		for at := range 2 {
+			if bytes.HasPrefix(text[at:], cell) {
+				if v, end, ok := scanNumber(text, at, p.mark); ok && end == at+len(cell) {
+					return v, true
+				}
+			}
+		}
+	}
+	return p.Number(j, cell)
+}
+
+// Number reads a trimmed cell of column j as [Request.Numbers] are read.
+func (f *File) Number(j int, cell []byte) (v float64, ok bool) {
 	if len(cell) == 0 || cell[0]-'0' >= 10 && missingNumber(cell) {
 		return math.NaN(), true
 	}
-	col := &p.Columns[j]
+	col := &f.Columns[j]
 	if col.Kind == Date {
 		t, ok := ParseDate(string(cell), col.order)
 		return days(t), ok
-	}
-	if len(text) > len(cell) && col.Unit == "" && bytes.HasPrefix(text[1:], cell) {
-		if v, end, ok := scanNumber(text, 1, p.mark); ok && end == 1+len(cell) {
-			return v, true
-		}
 	}
 	s, ok := spell(cell)
 	if !ok {
 		return 0, false
 	}
-	v, ok, ambiguous := s.read(p.decimal)
+	v, ok, ambiguous := s.read(f.decimal)
 	// A bare 0.12 among percentages could be 12% or 0.12%.
 	sameUnit := string(s.unit) == col.Unit || len(s.unit) == 0 && (v == 0 || isCurrency([]byte(col.Unit)))
 	return v, ok && !ambiguous && sameUnit
 }
 
-// whyNot says why number declined a cell, and what to do.
+// whyNot says why Number declined a cell, and what to do.
 func (p *parser) whyNot(cell []byte, j int) string {
 	col := &p.Columns[j]
 	if col.Kind == Date {

@@ -110,7 +110,7 @@ func (f *File) Scan(ctx context.Context, req Request, deliver func(*Block) error
 		}
 		if b.total > 0 && !f.totals {
 			f.totals = true
-			f.note("The row of totals on line %d of %s was left out, as is any other.", b.total, f.Name)
+			f.note("The row of totals on line %d was left out, as is any other.", b.total)
 		}
 		if b.Rows > 0 {
 			b.Lead, empty = empty, 0

@@ -43,3 +43,25 @@ func AppendNumber(row []byte, v float64) []byte {
 	}
 	return strconv.AppendFloat(row, v, 'g', -1, 64)
 }
+
+// AppendCell appends a cell of one of f's columns. A number that is written with a
+// decimal comma or with thousands separators is rewritten as the output's others are.
+func (f *File) AppendCell(row []byte, column int, cell []byte) []byte {
+	if col := &f.Columns[column]; col.Kind == Number && col.Unit == "" &&
+		(bytes.ContainsAny(cell, ",\u00a0\u202f") || f.decimal == comma && bytes.IndexByte(cell, '.') >= 0) {
+		if v, ok := f.Number(column, cell); ok && math.Abs(v) < 1<<53 {
+			return AppendNumber(row, v)
+		}
+	}
+	return AppendText(row, cell)
+}
+
+// EndRow turns the comma that text ends in into a line end. A row of one empty cell
+// becomes "", as most readers skip a blank line.
+func EndRow(text []byte) []byte {
+	text = text[:len(text)-1]
+	if len(text) == 0 || text[len(text)-1] == '\n' {
+		text = append(text, `""`...)
+	}
+	return append(text, '\n')
+}
