@@ -75,11 +75,21 @@ func FuzzEigen(f *testing.F) {
 }
 
 func TestEigenIsTheSameForAnyWorkersAndCount(t *testing.T) {
-	a := eigenInput(rand.New(rand.NewPCG(1, 0)), 170, 0)
-	values, all, _ := solve.Eigen(t.Context(), a.Clone(), 170, mat.Workers(1))
-	again, few, _ := solve.Eigen(t.Context(), a, 3, mat.Workers(3))
+	if testing.Short() {
+		t.Skip("it takes 400 rows for workers to share the reduction")
+	}
+	a := eigenInput(rand.New(rand.NewPCG(1, 0)), 400, 0)
+	values, all, _ := solve.Eigen(t.Context(), a.Clone(), 400, mat.Workers(1))
+	again, few, _ := solve.Eigen(t.Context(), a.Clone(), 3, mat.Workers(3))
 	if !slices.Equal(values, again) || !slices.Equal(all.Row(2), few.Row(2)) {
 		t.Error("the results differ")
+	}
+	image := make([]float64, 400)
+	a.MulVec(image, few.Row(2))
+	for j, v := range few.Row(2) {
+		if miss := image[j] - values[2]*v; !(math.Abs(miss) <= 400*0x1p-52*values[0]) {
+			t.Fatalf("element %d: residual %g", j, miss)
+		}
 	}
 }
 

@@ -44,9 +44,8 @@ func packReflectors(v *mat.Dense) reflectors {
 	buf := *r.buf
 	r.v, r.u = panel.Rectangle(buf, n), panel.Rectangle(buf[size:], 8*r.count)
 	vt := panel.Rectangle(buf[2*size:], 8*r.count)
-	values, stride := v.Raw()
-	panel.Pack(r.v, n, panel.RowMajor(values, k, n, stride))
-	panel.Pack(vt, 8*r.count, panel.RowMajor(values, k, n, stride).T())
+	panel.Pack(r.v, n, strided(v))
+	panel.Pack(vt, 8*r.count, strided(v).T())
 
 	// U = T·V, where T is the inverse of I plus the strict upper triangle of V·Vᵀ.
 	clear(buf[3*size:])
@@ -59,8 +58,7 @@ func packReflectors(v *mat.Dense) reflectors {
 			asm.Axpy(-inner.Data[inner.Offset(j/8)+8*i+j%8], rows.Row(j), rows.Row(i))
 		}
 	}
-	values, _ = rows.Raw()
-	panel.Pack(t, 8*r.count, panel.RowMajor(values, k, k, k))
+	panel.Pack(t, 8*r.count, strided(rows))
 	clear(buf[size : 2*size])
 	panel.Update(r.u, vt, t, r.length, r.count, 8*r.count, 1)
 	return r
@@ -76,4 +74,10 @@ func (r reflectors) apply(rows asm.Panels, m int) {
 	along := panel.Rectangle(*buf, 8*r.count)
 	panel.Update(along, rows, r.v, m, r.count, 8*r.length, 1)
 	panel.Update(rows, along, r.u, m, r.length, 8*r.count, -1)
+}
+
+func strided(m *mat.Dense) panel.Strided {
+	rows, cols := m.Dims()
+	values, stride := m.Raw()
+	return panel.RowMajor(values, rows, cols, stride)
 }
