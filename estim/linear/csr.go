@@ -18,7 +18,7 @@ import (
 // Subsets of them it draws that many, in whole rounds that use every term equally often.
 type CSR struct {
 	Size        int // by default, the one with the least cross-validated error
-	MaxSize     int // the most to try; by default 100
+	MaxSize     int // the most to try; by default 400, or 100 with more columns than rows
 	Subsets     int // by default 1,000
 	NoIntercept bool
 
@@ -44,8 +44,12 @@ func (c CSR) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 
 func (c CSR) solve(ctx context.Context, d *design) (*solution, error) {
 	q := len(d.terms)
+	most := 400
+	if d.wide() {
+		most = 100
+	}
 	sol, size, err := ladder{
-		param: "size", form: d.selectionForm(), fixed: c.Size, first: 16, most: cmp.Or(c.MaxSize, 100), climb: c.climb,
+		param: "size", form: d.selectionForm(), fixed: c.Size, first: 16, most: cmp.Or(c.MaxSize, most), climb: c.climb,
 		space: func(top int) float64 { return 2 * float64(max(top, csrBlock)) * float64(2*d.N+6*top+2*csrBlock) },
 	}.solve(ctx, d)
 	if err != nil {

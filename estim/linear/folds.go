@@ -33,7 +33,7 @@ type fold struct {
 	total  float64   // the sum of its squares
 	cov    []float64 // zᵀ·target, unless dual
 	norms  []float64 // the squares of each centred term; zero for one that is constant here
-	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual
+	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual; see also shareProducts
 	form   form
 }
 

@@ -31,6 +31,7 @@ type ladder struct {
 	first     int                   // the highest count to try at first; it doubles while the best is near it
 	most      int                   // the highest count of all
 	space     func(top int) float64 // the values that climb allocates
+	sweeps    bool                  // climb uses a sweep
 	pathless  bool                  // only the chosen count's fit is sure to be the best of its size
 
 	// climb returns a row of coefficients for each count from 0 to top, or as far as
@@ -108,6 +109,11 @@ func (l ladder) climbAll(ctx context.Context, folds []*fold, top int) ([]rung, e
 	shared, each := d.foldSpace(l.form)+float64(len(folds))*float64(top+1)*float64(size), l.space(top)
 	if err := d.reserve(fmt.Sprintf("the fits up to %s %d", l.param, top), shared+each); err != nil {
 		return nil, err
+	}
+	if l.sweeps {
+		if err := shareProducts(ctx, folds, top, shared+each); err != nil {
+			return nil, err
+		}
 	}
 	lim := d.lim.Sized(2000 * float64(size) * float64(top) * float64(len(folds)))
 	for lim.Workers > 1 && d.reserve("", shared+each*float64(min(lim.Workers, len(folds)))) != nil {

@@ -88,7 +88,7 @@ func (f Forward) fit(ctx context.Context, method string, data estim.Data, plan f
 func (f Forward) ladder(d *design, search func(context.Context, *fold, *records) error) ladder {
 	q := len(d.terms)
 	l := ladder{
-		param: "size", form: d.selectionForm(), fixed: f.Size, criterion: f.Criterion, first: 16, most: math.MaxInt,
+		param: "size", form: d.selectionForm(), fixed: f.Size, criterion: f.Criterion, first: 16, most: math.MaxInt, sweeps: true,
 		space: func(top int) float64 { return float64(top+4) * float64(q) },
 		climb: func(ctx context.Context, _ work.Limits, f *fold, top int) (*mat.Dense, error) {
 			r := f.newRecords(top)

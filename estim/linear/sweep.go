@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -37,18 +38,39 @@ func (f *fold) newSweep() *sweep {
 // products returns the inner products of term j with all terms.
 func (f *fold) products(j int) []float64 {
 	row := make([]float64, len(f.terms))
-	if f.form == primal {
-		for k := range row {
-			row[k] = f.inner.At(j, k)
+	if f.inner == nil {
+		for i, root := range f.root {
+			if i < f.lo || i >= f.hi {
+				asm.Axpy(f.z.At(i, j)-root*f.mean[j], f.z.Row(i), row)
+			}
 		}
 		return row
 	}
-	for i, root := range f.root {
-		if i < f.lo || i >= f.hi {
-			asm.Axpy(f.z.At(i, j)-root*f.mean[j], f.z.Row(i), row)
+	for k := range row {
+		row[k] = f.inner.At(j, k)
+	}
+	if f.form == byColumns {
+		for i := f.lo; i < f.hi; i++ {
+			asm.Axpy(-f.z.At(i, j), f.z.Row(i), row)
 		}
+		asm.Axpy(-f.mass*f.mean[j], f.mean, row)
 	}
 	return row
+}
+
+// shareProducts gives folds in the form byColumns the whole design's inner products,
+// if they fit beside that much other space and are quicker than top rows for each fold.
+// A row found alone waits on memory, and takes as long as 24 do in one product.
+func shareProducts(ctx context.Context, folds []*fold, top int, space float64) error {
+	whole := folds[0]
+	if q := len(whole.terms); whole.inner != nil || 24*top*len(folds) < q || whole.reserve("", 2*space+mat.SymValues(q)) != nil {
+		return nil
+	}
+	inner, err := whole.gram(ctx, false)
+	for _, f := range folds {
+		f.inner = inner
+	}
+	return err
 }
 
 // change returns how much the RSS falls if term j is added, or rises if it is dropped.
