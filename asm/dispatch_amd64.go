@@ -169,22 +169,32 @@ func panelTMulAVX2(y, panel, x []float64, n int)
 func panelTMulAVX512(y, panel, x []float64, n int)
 
 //go:noinline
-func transpose(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
+func move(how Motion, dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
 	switch {
-	case level == AVX2:
-		transposeAVX2(dst, dstLine, dstStep, src, srcLine, srcStep, n)
-	case level == AVX512:
-		transposeAVX512(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == AVX2 && how == Copied:
+		moveCopiedAVX2(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == AVX2 && how == Transposed:
+		moveTransposedAVX2(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == AVX512 && how == Copied:
+		moveCopiedAVX512(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == AVX512 && how == Transposed:
+		moveTransposedAVX512(dst, dstLine, dstStep, src, srcLine, srcStep, n)
 	default:
-		transposeGo(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+		moveGo(how, dst, dstLine, dstStep, src, srcLine, srcStep, n)
 	}
 }
 
 //go:noescape
-func transposeAVX2(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+func moveCopiedAVX2(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
 
 //go:noescape
-func transposeAVX512(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+func moveTransposedAVX2(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+
+//go:noescape
+func moveCopiedAVX512(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+
+//go:noescape
+func moveTransposedAVX512(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
 
 //go:noinline
 func update(height int, c []float64, cStride, cGrow int, a []float64, aStride, aGrow int, b []float64, bStride, bGrow, width, depth, pace int, alpha float64) {

@@ -124,17 +124,22 @@ func panelTMul(y, panel, x []float64, n int) {
 func panelTMulNEON(y, panel, x []float64, n int)
 
 //go:noinline
-func transpose(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
+func move(how Motion, dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
 	switch {
-	case level == NEON:
-		transposeNEON(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == NEON && how == Copied:
+		moveCopiedNEON(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+	case level == NEON && how == Transposed:
+		moveTransposedNEON(dst, dstLine, dstStep, src, srcLine, srcStep, n)
 	default:
-		transposeGo(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+		moveGo(how, dst, dstLine, dstStep, src, srcLine, srcStep, n)
 	}
 }
 
 //go:noescape
-func transposeNEON(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+func moveCopiedNEON(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
+
+//go:noescape
+func moveTransposedNEON(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int)
 
 //go:noinline
 func update(height int, c []float64, cStride, cGrow int, a []float64, aStride, aGrow int, b []float64, bStride, bGrow, width, depth, pace int, alpha float64) {

@@ -79,10 +79,10 @@ func panelTMul(y, panel, x []float64, n int) {
 }
 
 //go:noinline
-func transpose(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
+func move(how Motion, dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
 	switch {
 	default:
-		transposeGo(dst, dstLine, dstStep, src, srcLine, srcStep, n)
+		moveGo(how, dst, dstLine, dstStep, src, srcLine, srcStep, n)
 	}
 }
 

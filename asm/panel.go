@@ -80,19 +80,35 @@ func (t Tiles) holds(n int) bool {
 	return t.Line >= 0 && t.Step >= 0 && (n-1)*t.Step+7*t.Line+8 <= len(t.Data)
 }
 
-// Transpose stores the transposes of n tiles of src in dst, which must not overlap them.
-func Transpose(dst, src Tiles, n int) {
+// A Motion is what happens to a tile as it is moved.
+type Motion uint8
+
+// The motions.
+const (
+	Copied Motion = iota
+	Transposed
+)
+
+// Move stores n tiles of src in dst, which must not overlap them.
+func Move(how Motion, dst, src Tiles, n int) {
 	require(n == 0 || dst.holds(n) && src.holds(n))
 	for t := 0; t < n; t += span / 64 {
-		transpose(dst.Data[t*dst.Step:], dst.Line, dst.Step, src.Data[t*src.Step:], src.Line, src.Step, min(n-t, span/64))
+		move(how, dst.Data[t*dst.Step:], dst.Line, dst.Step, src.Data[t*src.Step:], src.Line, src.Step, min(n-t, span/64))
 	}
 }
 
-func transposeGo(dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
+// Transpose is Move for transposed tiles.
+func Transpose(dst, src Tiles, n int) { Move(Transposed, dst, src, n) }
+
+func moveGo(how Motion, dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
+	down, across := dstLine, 1
+	if how == Transposed {
+		down, across = 1, dstLine
+	}
 	for t := range n {
 		for i := range 8 {
 			for j, v := range src[t*srcStep+i*srcLine:][:8] {
-				dst[t*dstStep+j*dstLine+i] = v
+				dst[t*dstStep+i*down+j*across] = v
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func FuzzPanelTimesVector(f *testing.F) {
 	})
 }
 
-func FuzzTranspose(f *testing.F) {
+func FuzzMoveTiles(f *testing.F) {
 	for seed := range uint8(6) {
 		f.Add(uint64(seed), seed, 3*seed, 5-seed)
 	}
@@ -84,14 +84,18 @@ func FuzzTranspose(f *testing.F) {
 			src := asm.Tiles{Line: 8*n + int(srcGap), Step: 8}
 			dst := asm.Tiles{Line: 8 + int(dstGap), Step: 8*(8+int(dstGap)) + 1}
 			src.Data, dst.Data = r.input(7*src.Line+8*n, 0), r.guarded((n-1)*dst.Step+7*dst.Line+8)
-			want := slices.Clone(dst.Data)
+			want, how := slices.Clone(dst.Data), asm.Motion(seed/2%2)
 			for at := range 64 * n {
 				tile, i, j := at/64, at/8%8, at%8
-				want[tile*dst.Step+j*dst.Line+i] = src.Data[tile*src.Step+i*src.Line+j]
+				v := src.Data[tile*src.Step+i*src.Line+j]
+				if how == asm.Transposed {
+					i, j = j, i
+				}
+				want[tile*dst.Step+i*dst.Line+j] = v
 			}
-			asm.Transpose(dst, src, n)
+			asm.Move(how, dst, src, n)
 			for i, got := range dst.Data {
-				r.near("Transpose", i, got, want[i], 0)
+				r.near("Move", i, got, want[i], 0)
 			}
 		})
 	})

@@ -70,64 +70,7 @@ func checkLen(op string, v []float64, want int) {
 	}
 }
 
-// Operands are packed a slab at a time: at most slabRows rows, and about
-// slabValues values (4 MiB, to stay in the last cache) unless that is under two
-// passes deep.
-const (
-	slabRows   = 2048
-	slabValues = 1 << 19
-)
-
-var slabs, blocks work.Scratch
-
-func slabDepth(rows, depth int) int {
-	return panel.Even(depth, max(2*asm.Blocks().KC, slabValues/rows), 8)
-}
-
-// A slab is a packed part of an operand.
-type slab struct {
-	asm.Panels
-	source        panel.Strided
-	panels, depth int
-}
-
-// packSlabs packs the sources, which have the same number of columns, into one
-// buffer that the caller gives back to slabs.
-func packSlabs(ctx context.Context, lim work.Limits, sources ...panel.Strided) ([]slab, *[]float64, error) {
-	depth, total := panel.Depth(sources[0].Cols), 0
-	for _, s := range sources {
-		total += panel.Count(s.Rows)
-	}
-	buf := slabs.Get(8 * total * depth)
-	packed, free := make([]slab, len(sources)), *buf
-	for i, s := range sources {
-		packed[i] = slab{panel.Rectangle(free, depth), s, panel.Count(s.Rows), depth}
-		free = free[8*packed[i].panels*depth:]
-	}
-	// A task takes a block whose long side lies along the source's memory.
-	rows, cols := 64, depth
-	if sources[0].ColStep != 1 {
-		rows, cols = 512, 64
-	}
-	type piece struct{ slab, i, k int }
-	var pieces []piece
-	for n, s := range sources {
-		for k := 0; k < s.Cols; k += cols {
-			for i := 0; i < s.Rows; i += rows {
-				pieces = append(pieces, piece{n, i, k})
-			}
-		}
-	}
-	err := lim.Quiet().Sized(40*float64(len(*buf))).Run(ctx, "", len(pieces), func(_, task int) error {
-		p := pieces[task]
-		s := packed[p.slab]
-		panel.Pack(s.From(p.i/8, p.k), min(cols, depth-p.k), s.source.Block(p.i, p.k, rows, cols))
-		return nil
-	})
-	return packed, buf, err
-}
-
-// multiply sets c to a·bᵀ.
+// multiply sets c to a·bᵀ, by slabs that are deep, so that c is copied seldom.
 func multiply(ctx context.Context, lim work.Limits, c, a, b panel.Strided) error {
 	if c.Rows != a.Rows || c.Cols != b.Rows || a.Cols != b.Cols {
 		panic(fmt.Sprintf("mat: a product of %d×%d and %d×%d does not give %d×%d", a.Rows, a.Cols, b.Cols, b.Rows, c.Rows, c.Cols))
@@ -137,37 +80,29 @@ func multiply(ctx context.Context, lim work.Limits, c, a, b panel.Strided) error
 			clear(c.Data[i*c.RowStep:][:c.Cols])
 		}
 	}
+	const slabRows = 1536
 	mc, nc := panel.Even(c.Rows, slabRows, 24), panel.Even(c.Cols, slabRows, 24)
-	kc := slabDepth(mc+nc, a.Cols)
-	done, total := 0.0, float64(c.Rows)*float64(c.Cols)*float64(a.Cols)
+	kc := slabDepth(mc+nc, a.Cols, 768)
+	buf := slabs.Get((mc + nc) * kc)
+	defer slabs.Put(buf)
+	var phases []work.Phase
 	for i := 0; i < c.Rows; i += mc {
 		for j := 0; j < c.Cols; j += nc {
 			for k := 0; k < a.Cols; k += kc {
-				part := c.Block(i, j, mc, nc)
-				if err := multiplySlabs(ctx, lim.Quiet(), part, a.Block(i, k, mc, kc), b.Block(j, k, nc, kc), k > 0); err != nil {
-					return err
-				}
-				done += float64(part.Rows) * float64(part.Cols) * float64(min(kc, a.Cols-k))
-				lim.Report("multiplying", done/total)
+				left, right := newSlab(*buf, b.Block(j, k, nc, kc)), newSlab((*buf)[nc*kc:], a.Block(i, k, mc, kc))
+				phases = append(phases, left.packing(), right.packing(), multiplying(c.Block(i, j, mc, nc).T(), left, right, k > 0))
 			}
 		}
 	}
-	return ctx.Err()
+	return lim.Sized(float64(c.Rows+16)*float64(c.Cols+16)*float64(2*a.Cols+40)).RunPhases(ctx, "multiplying", phases)
 }
 
-// multiplySlabs sets c to a·bᵀ, or adds that to it. It computes the transpose,
-// whose panels are 8 neighbours in a row of c, and so are copied out as they are.
-func multiplySlabs(ctx context.Context, lim work.Limits, c, a, b panel.Strided, add bool) error {
-	packed, buf, err := packSlabs(ctx, lim, b, a)
-	defer slabs.Put(buf)
-	if err != nil {
-		return err
-	}
-	left, right, ct := packed[0], packed[1], c.T()
+// multiplying sets ct to left·rightᵀ, or adds that to it. ct is the transpose of a
+// row-major matrix, so a panel's column is 8 neighbours there and is copied as it is.
+func multiplying(ct panel.Strided, left, right slab, add bool) work.Phase {
 	side := panel.Side(max(left.panels, right.panels), 4)
 	across := (left.panels + side - 1) / side
-	lim = lim.Sized(float64(c.Rows) * float64(c.Cols) * float64(2*left.depth+40))
-	return lim.Run(ctx, "", across*((right.panels+side-1)/side), func(_, task int) error {
+	return work.Phase{Tasks: across * ((right.panels + side - 1) / side), Do: func(task int) {
 		i, j := task%across*side, task/across*side
 		m, n := min(side, left.panels-i), min(side, right.panels-j)
 		scratch := blocks.Get(64 * m * n)
@@ -180,6 +115,5 @@ func multiplySlabs(ctx context.Context, lim work.Limits, c, a, b panel.Strided, 
 		}
 		panel.Update(tiles, left.From(i, 0), right.From(j, 0), m, n, left.depth, 1)
 		panel.Unpack(out, tiles)
-		return nil
-	})
+	}}
 }

@@ -57,27 +57,22 @@ func (s *Sym) addRowGram(ctx context.Context, lim work.Limits, alpha float64, a 
 	if a.Rows == 0 {
 		return ctx.Err()
 	}
-	kc := slabDepth(a.Rows, a.Cols)
+	kc := slabDepth(a.Rows, a.Cols, 2*asm.Blocks().KC)
+	buf := slabs.Get(8 * panel.Count(a.Rows) * kc)
+	defer slabs.Put(buf)
+	var phases []work.Phase
 	for k := 0; k < a.Cols; k += kc {
-		part := lim.Part("multiplying", float64(k)/float64(a.Cols), float64(min(k+kc, a.Cols))/float64(a.Cols))
-		if err := s.addSlab(ctx, part, alpha, a.Block(0, k, a.Rows, kc)); err != nil {
-			return err
-		}
+		part := newSlab(*buf, a.Block(0, k, a.Rows, kc))
+		phases = append(phases, part.packing(), s.addingGram(alpha, part))
 	}
-	s.lower().ClearPadding()
-	return ctx.Err()
+	defer s.lower().ClearPadding()
+	return lim.Sized(2*SymValues(a.Rows+8)*float64(a.Cols+8)).RunPhases(ctx, "multiplying", phases)
 }
 
-func (s *Sym) addSlab(ctx context.Context, lim work.Limits, alpha float64, source panel.Strided) error {
-	packed, buf, err := packSlabs(ctx, lim, source)
-	defer slabs.Put(buf)
-	if err != nil {
-		return err
-	}
-	a, c := packed[0], s.lower().Panels()
-	side := panel.Side(a.panels, 5)
+func (s *Sym) addingGram(alpha float64, a slab) work.Phase {
+	c, side := s.lower().Panels(), panel.Side(a.panels, 5)
 	count := (a.panels + side - 1) / side
-	return lim.Sized(2*SymValues(s.Size())*float64(a.depth+8)).Run(ctx, "", count*(count+1)/2, func(_, task int) error {
+	return work.Phase{Tasks: count * (count + 1) / 2, Do: func(task int) {
 		i, j := panel.LowerBlock(task, count)
 		i, j = i*side, j*side
 		if m := min(side, a.panels-i); i == j {
@@ -85,6 +80,5 @@ func (s *Sym) addSlab(ctx context.Context, lim work.Limits, alpha float64, sourc
 		} else {
 			panel.Update(c.From(i, 8*j), a.From(i, 0), a.From(j, 0), m, side, a.depth, alpha)
 		}
-		return nil
-	})
+	}}
 }

@@ -14,21 +14,21 @@ import (
 // is the matrix that was factored. The factor can't be used afterwards, even after an error.
 func (f *Factor) Inverse(ctx context.Context, opts ...mat.Option) (*mat.Sym, error) {
 	n := panel.Count(f.Size())
-	lim := work.Resolve(opts).Sized(math.Pow(float64(f.Size()), 3) / 3)
 	side := panel.Side(n, 8)
 	buf := scratch.Get(64 * side * (n + side))
 	defer scratch.Put(buf)
 	s := sweep{l: f.l, inverse: f.inverse, n: n, side: side, column: panel.Rectangle(*buf, 8*side), pivot: panel.Triangle((*buf)[64*side*n:])}
 	f.l = nil
+	var phases []work.Phase
 	for s.lo = 0; s.lo < n; s.lo += side {
 		s.hi = min(n, s.lo+side)
-		if err := s.step(ctx, lim.Quiet()); err != nil {
-			return nil, err
-		}
-		x := float64(s.hi) / float64(n)
-		lim.Report("inverting", x*x*(3-x)/2)
+		phases = append(phases, s.step()...)
 	}
-	return (*mat.Sym)(s.l), ctx.Err()
+	lim := work.Resolve(opts).Sized(math.Pow(float64(8*n), 3) * 2 / 3)
+	if err := lim.RunPhases(ctx, "inverting", phases); err != nil {
+		return nil, err
+	}
+	return (*mat.Sym)(s.l), nil
 }
 
 // A sweep inverts L and forms A⁻¹ = L⁻ᵀ·L⁻¹ in one pass down the diagonal. When it
@@ -45,27 +45,29 @@ type sweep struct {
 	column  asm.Panels // T above panel hi, and S from there on
 }
 
-func (s *sweep) step(ctx context.Context, lim work.Limits) error {
-	l := s.l.Panels()
+func (s sweep) step() []work.Phase {
+	// Blocks right of column hi still hold L, and come last in LowerBlock's order.
+	blocks, columns := (s.n+s.side-1)/s.side, s.lo/s.side+1
+	return []work.Phase{
+		{Tasks: 1, Do: func(int) { s.takePivot() }},
+		{Tasks: blocks, Do: func(i int) { s.gather(i*s.side, min(s.n, (i+1)*s.side)) }},
+		{Tasks: columns*blocks - columns*(columns-1)/2, Do: func(task int) {
+			i, j := panel.LowerBlock(task, blocks)
+			s.update(i*s.side, j*s.side)
+		}},
+	}
+}
+
+func (s sweep) takePivot() {
 	for i := range s.hi - s.lo {
-		row := l.Panel(s.lo+i, 8*s.lo, 8*(s.lo+i+1))
+		row := s.l.Panels().Panel(s.lo+i, 8*s.lo, 8*(s.lo+i+1))
 		copy(s.pivot.Panel(i, 0, 8*i+8), row)
 		clear(row)
 	}
-	if err := lim.Split(ctx, "", s.n, s.side, s.gather); err != nil {
-		return err
-	}
-	// Blocks right of column hi still hold L, and come last in this order.
-	blocks, columns := (s.n+s.side-1)/s.side, s.lo/s.side+1
-	return lim.Run(ctx, "", columns*blocks-columns*(columns-1)/2, func(_, task int) error {
-		i, j := panel.LowerBlock(task, blocks)
-		s.update(i*s.side, j*s.side)
-		return nil
-	})
 }
 
 // gather moves panels [from, to) of T or S out of the matrix, and leaves zeros.
-func (s *sweep) gather(_, from, to int) error {
+func (s sweep) gather(from, to int) {
 	l, width := s.l.Panels(), s.hi-s.lo
 	switch {
 	case from < s.lo:
@@ -94,12 +96,11 @@ func (s *sweep) gather(_, from, to int) error {
 			clear(row)
 		}
 	}
-	return nil
 }
 
 // update changes the block whose corner is tile (i, j). The last block of T is
 // triangular, so products with it go in slices that skip its zeros.
-func (s *sweep) update(i, j int) {
+func (s sweep) update(i, j int) {
 	l, t, width := s.l.Panels(), s.column, s.hi-s.lo
 	m := min(s.side, s.n-i)
 	switch {

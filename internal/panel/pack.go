@@ -45,19 +45,25 @@ func move(p asm.Panels, s Strided, pack bool) {
 	if s.Rows == 0 || s.Cols == 0 {
 		return
 	}
-	whole, bulk := s.Rows/8, s.Cols
-	if s.ColStep == 1 {
-		bulk &^= 7
-		for i := range whole {
-			to := asm.Tiles{Data: p.Panel(i, 0, bulk), Line: 8, Step: 64}
-			from := asm.Tiles{Data: s.Data[8*i*s.RowStep:], Line: s.RowStep, Step: 8}
-			if !pack {
-				to, from = from, to
-			}
-			asm.Transpose(to, from, bulk/8)
+	whole, bulk := s.Rows/8, s.Cols&^7
+	run := func(how asm.Motion, packed, spread asm.Tiles, n int) {
+		if !pack {
+			packed, spread = spread, packed
 		}
-	} else {
-		moveColumns(p, s, pack)
+		asm.Move(how, packed, spread, n)
+	}
+	// Runs of tiles lie along s's memory: 8 streams, which the CPU can prefetch.
+	for i := 0; i < whole && s.ColStep == 1; i++ {
+		run(asm.Transposed, asm.Tiles{Data: p.Panel(i, 0, bulk), Line: 8, Step: 64}, asm.Tiles{Data: s.Data[8*i*s.RowStep:], Line: s.RowStep, Step: 8}, bulk/8)
+	}
+	each := whole // panels in a run, which must be evenly spaced
+	if p.Grow > 0 {
+		each = 1
+	}
+	for k := 0; k < bulk && s.ColStep != 1; k += 8 {
+		for i := 0; i < whole; i += each {
+			run(asm.Copied, asm.Tiles{Data: p.From(i, k).Data, Line: 8, Step: p.Stride}, asm.Tiles{Data: s.Data[8*i+k*s.ColStep:], Line: s.ColStep, Step: 8}, each)
+		}
 	}
 	for i := range Count(s.Rows) {
 		if i == whole {
@@ -72,25 +78,6 @@ func move(p asm.Panels, s Strided, pack bool) {
 				} else {
 					row[k*s.ColStep] = panel[8*k+r]
 				}
-			}
-		}
-	}
-}
-
-// moveColumns copies the whole panels of a matrix stored column by column. It
-// takes 8 columns at a time, few enough streams for the CPU to prefetch.
-func moveColumns(p asm.Panels, s Strided, pack bool) {
-	for k0 := 0; k0 < s.Cols; k0 += 8 {
-		k1 := min(k0+8, s.Cols)
-		for i := range s.Rows / 8 {
-			tile, at := p.Panel(i, k0, k1), 8*i+k0*s.ColStep
-			for ; len(tile) >= 8; tile, at = tile[8:], at+s.ColStep {
-				to, from := (*[8]float64)(tile), (*[8]float64)(s.Data[at:])
-				if !pack {
-					to, from = from, to
-				}
-				line := *from // through a variable, or the compiler calls memmove in case they overlap
-				*to = line
 			}
 		}
 	}

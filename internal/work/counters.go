@@ -34,6 +34,12 @@ func (c *Counters) Set(i, v int) {
 	c.wake()
 }
 
+// Add raises counter i by n.
+func (c *Counters) Add(i, n int) {
+	c.counts[i].Add(int64(n))
+	c.wake()
+}
+
 // Abort ends all waiting, now and later. A task that fails must call it.
 func (c *Counters) Abort() {
 	c.aborted.Store(true)

@@ -38,6 +38,11 @@ func (l Limits) Run(ctx context.Context, stage string, tasks int, do func(worker
 	for worker := 1; worker < min(l.Goroutines(), tasks); worker++ {
 		wg.Go(func() { r.work(worker, Limits{}) })
 	}
+	if min(l.Goroutines(), tasks) > 1 {
+		// Go's scheduler lets an idle thread take the newest goroutine only after a
+		// sleep, of 50 µs or more on Linux. So let that be one with nothing to do.
+		wg.Go(func() {})
+	}
 	r.work(0, l)
 	wg.Wait()
 	if r.panicked != nil {

@@ -3,7 +3,10 @@ package main
 var panelKernels = []kernel{
 	{name: "panelMul", params: "sum, panel, x []float64, n int", variants: only(panelMul)},
 	{name: "panelTMul", params: "y, panel, x []float64, n int", variants: only(panelTMul)},
-	{name: "transpose", params: "dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int", variants: only(transpose)},
+	{
+		name: "move", selector: "how Motion", params: "dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int",
+		variants: []variant{{"Copied", func(r *routine) { move(r, copyTile) }}, {"Transposed", func(r *routine) { move(r, transposeTile) }}},
+	},
 }
 
 // eachFactor loads n consecutive multipliers, and gives each to use.
@@ -57,34 +60,50 @@ func panelTMul(r *routine) {
 	})
 }
 
-// transpose takes a tile as squares of lanes×lanes, one band of them at a time.
-func transpose(r *routine) {
+// move gives each tile to tile, which may change from.
+func move(r *routine, tile func(r *routine, dst, dstLine, from, srcLine reg)) {
 	dst, dstLine, dstStep := r.take("dst"), r.bytes("dstLine"), r.bytes("dstStep")
 	src, srcLine, srcStep := r.take("src"), r.bytes("srcLine"), r.bytes("srcStep")
 	r.repeat("tile", r.arg("n"), 1, func() {
-		from := r.copied(src)
-		for band := range r.tall() {
-			squares := make([][]vec, r.tall())
-			for range r.lanes {
-				for i := range squares {
-					squares[i] = append(squares[i], r.loaded(r.vector(from, i)))
-				}
-				r.advance(from, srcLine)
-			}
-			to := r.copied(dst)
-			for _, square := range squares {
-				r.flip(square)
-				for _, v := range square {
-					r.store(r.vector(to, band), v)
-					r.advance(to, dstLine)
-				}
-				r.free(square...)
-			}
-			r.freeRegs(to)
-		}
+		tile(r, dst, dstLine, r.copied(src), srcLine)
 		r.advance(src, srcStep)
 		r.advance(dst, dstStep)
 	})
+}
+
+func copyTile(r *routine, dst, dstLine, from, srcLine reg) {
+	to, v := r.copied(dst), r.newVec()
+	for range 8 {
+		for i := range r.tall() {
+			r.load(v, r.vector(from, i))
+			r.store(r.vector(to, i), v)
+		}
+		r.advance(from, srcLine)
+		r.advance(to, dstLine)
+	}
+}
+
+// transposeTile takes a tile as squares of lanes×lanes, one band of them at a time.
+func transposeTile(r *routine, dst, dstLine, from, srcLine reg) {
+	for band := range r.tall() {
+		squares := make([][]vec, r.tall())
+		for range r.lanes {
+			for i := range squares {
+				squares[i] = append(squares[i], r.loaded(r.vector(from, i)))
+			}
+			r.advance(from, srcLine)
+		}
+		to := r.copied(dst)
+		for _, square := range squares {
+			r.flip(square)
+			for _, v := range square {
+				r.store(r.vector(to, band), v)
+				r.advance(to, dstLine)
+			}
+			r.free(square...)
+		}
+		r.freeRegs(to)
+	}
 }
 
 // flip transposes a square held in registers.
