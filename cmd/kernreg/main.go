@@ -18,10 +18,12 @@ import (
 
 // commands is the grammar of the command line.
 type commands struct {
-	Fit     fitCommand     `cmd:"" help:"Fit a model to a table, and say how good it is."`
-	Predict predictCommand `cmd:"" help:"Predict each row of a table from a saved model."`
-	Inspect inspectCommand `cmd:"" help:"Describe a saved model."`
-	Version versionCommand `cmd:"" help:"Print the version and the instruction set in use."`
+	Fit      fitCommand      `cmd:"" help:"Fit a model to a table, and say how good it is."`
+	Predict  predictCommand  `cmd:"" help:"Predict each row of a table from a saved model."`
+	Compare  compareCommand  `cmd:"" help:"Rank the methods by cross-validation."`
+	Forecast forecastCommand `cmd:"" help:"Backtest methods on a time series, and forecast it."`
+	Inspect  inspectCommand  `cmd:"" help:"Describe a saved model."`
+	Version  versionCommand  `cmd:"" help:"Print the version and the instruction set in use."`
 }
 
 const description = `Kernel regression that tunes itself, and says when its answer can't be trusted.

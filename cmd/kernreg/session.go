@@ -144,6 +144,8 @@ func flagFor(field string) string {
 	switch field {
 	case "Size":
 		return "--components"
+	case "Horizons":
+		return "--horizon"
 	case "MaxMemory":
 		return "--memory"
 	case "SharedBandwidth":

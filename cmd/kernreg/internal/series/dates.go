@@ -147,7 +147,7 @@ func readDates(cells []string, order table.DateOrder) (best reading, bad int, er
 		}
 	}
 	if len(readings) == 0 {
-		return best, bad, fmt.Errorf("%s is not a date like the others; correct it, or name the dates' column with --date", table.Quote(cells[bad]))
+		return best, bad, fmt.Errorf("%s is not a date like the others; correct it, or name the dates' column with --date-column", table.Quote(cells[bad]))
 	}
 	best, other := readings[0], readings[len(readings)-1]
 	switch c := cmp.Compare(len(best.breaks()), len(other.breaks())); {

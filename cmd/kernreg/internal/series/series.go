@@ -84,9 +84,9 @@ func (s *Set) choose(c Choice) error {
 		name    string
 		values  []string
 		columns *[]int
-	}{{"--target", []string{c.Target}, &target}, {"--columns", c.Columns, &asked}, {"--exclude", c.Exclude, &excluded}, {"--date", c.Date, &s.dates}} {
+	}{{"--target", []string{c.Target}, &target}, {"--columns", c.Columns, &asked}, {"--exclude", c.Exclude, &excluded}, {"--date-column", c.Date, &s.dates}} {
 		for _, name := range flag.values {
-			if name == "" || flag.name == "--date" && undated {
+			if name == "" || flag.name == "--date-column" && undated {
 				continue
 			}
 			column, err := f.Find(name)

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/layout"
+	"github.com/kernreg/kernreg/internal/work"
+)
+
+type compareCommand struct {
+	Path    string   `arg:"" name:"data" help:"The table, or - for standard input."`
+	Methods []string `placeholder:"M" help:"Some of ${methods} (default: all that suit the table)."`
+	Folds   count    `placeholder:"K" help:"The number of folds (default: 10)."`
+	JSON    bool     `help:"Print the ranking as JSON."`
+	Memory  byteSize `placeholder:"SIZE" help:"The most memory that the fits may take, such as 8GB (default: 2GiB)."`
+
+	Lineup lineupFlags `embed:""`
+	Data   dataFlags   `embed:""`
+}
+
+func (*compareCommand) Help() string {
+	return `Every method meets the same folds, and is scaled and tuned inside each.
+
+Examples:
+
+	kernreg compare data.csv --target price
+	kernreg compare data.csv --methods krr,lasso,pls --folds 5 --json
+	kernreg compare visits.csv --group patient`
+}
+
+func (c *compareCommand) Run(s *session) error {
+	names := slices.DeleteFunc(slices.Clone(c.Methods), func(name string) bool { return name == estim.Baseline })
+	if len(c.Methods) == 0 {
+		names = methodNames()
+	}
+	contenders, err := c.Lineup.lineup(names, settings{Seed: c.Data.Seed})
+	if err != nil {
+		return err
+	}
+	set, err := s.openData(c.Path, c.Data, c.Memory)
+	if err != nil {
+		return err
+	}
+	data, err := set.Load(s.ctx)
+	if err != nil {
+		return err
+	}
+
+	limits := work.Limits{MaxMemory: int64(c.Memory)}
+	atOnce := fitsAtOnce(data, limits)
+	var candidates []estim.Candidate
+	skipped := []absence{}
+	for _, m := range contenders {
+		if why := unsuitable(m.name, data); why != "" && len(c.Methods) == 0 {
+			skipped = append(skipped, absence{Method: m.label, Reason: why})
+			continue
+		}
+		m.settings.Workers, m.settings.MaxMemory = max(1, runtime.GOMAXPROCS(0)/atOnce), limits.Memory()
+		candidates = append(candidates, estim.Candidate{Name: m.label, Fit: m.build(m.settings)})
+	}
+	cv := estim.CrossValidation{Folds: int(c.Folds), Seed: c.Data.Seed, Workers: atOnce, Progress: s.progress}
+	result, err := cv.Compare(s.ctx, data, candidates...)
+	if err != nil {
+		s.note(set.Notes...) // rows that were left out may be the cause
+		return err
+	}
+
+	if c.JSON {
+		err = s.printJSON(newComparisonJSON(result, data, skipped, set.Notes))
+	} else {
+		err = s.print(comparisonText(result, data, skipped, set.Notes))
+	}
+	if err == nil && len(candidates) > 0 && len(result.Failed) == len(candidates) {
+		return errors.New("every method failed")
+	}
+	return err
+}
+
+// fitsAtOnce returns how many fits can run side by side within the memory limit,
+// allowing each a kernel matrix, its inverse and some copies of the table. It must
+// not lower a fit's own limit, which would make results depend on the cores.
+func fitsAtOnce(data estim.Data, limits work.Limits) int {
+	rows, terms := float64(len(data.Y)), float64(countTerms(data))
+	each := 8 * (2*rows*rows + 8*rows*terms)
+	return int(max(1, min(float64(limits.Goroutines()), float64(limits.Memory())/each)))
+}
+
+// countTerms returns the number of slopes in a straight line through data.
+func countTerms(data estim.Data) (terms int) {
+	for _, column := range data.Columns {
+		terms += max(1, len(column.Levels)-1)
+	}
+	return terms
+}
+
+// unsuitable says why a method has no chance on data, or would take far longer than
+// the others. It returns "" for a method that is worth trying.
+func unsuitable(method string, data estim.Data) string {
+	rows, columns, terms := len(data.Y), len(data.Columns), countTerms(data)
+	mostColumns := map[string]int{"nw": 20, "local-linear": 10, "local-quadratic": 4}
+	switch most, local := mostColumns[method]; {
+	case local && columns > most:
+		return fmt.Sprintf("neighbours are too far apart in more than %d columns", most)
+	case (method == "ols" || method == "backward") && 5*(terms+2) > 4*rows:
+		return "it needs more rows than terms"
+	case method == "best-subset" && terms > 25:
+		return "its searches take too long with more than 25 terms"
+	}
+	return ""
+}
+
+type comparisonJSON struct {
+	Target  string      `json:"target"`
+	Rows    int         `json:"rows"`
+	Folds   int         `json:"folds"`
+	Methods []scoreJSON `json:"methods"`
+	Failed  []absence   `json:"failed"`
+	Skipped []absence   `json:"skipped"`
+	Notes   []string    `json:"notes"`
+}
+
+type scoreJSON struct {
+	Method    string  `json:"method"`
+	RMSE      number  `json:"cv_rmse"`
+	StdErr    number  `json:"cv_se"`
+	Tied      bool    `json:"tied_with_best"`
+	BeatsMean bool    `json:"beats_mean"`
+	Seconds   float64 `json:"seconds"`
+}
+
+func newComparisonJSON(c *estim.Comparison, data estim.Data, skipped []absence, notes []string) comparisonJSON {
+	out := comparisonJSON{
+		Target: data.Target, Rows: c.Rows, Folds: c.Folds,
+		Failed: absences(c.Failed, 0), Skipped: skipped, Notes: append([]string{}, notes...),
+	}
+	for _, s := range c.Scores {
+		out.Methods = append(out.Methods, scoreJSON{s.Method, number(s.RMSE), number(s.StdErr), s.Tied, s.BeatsMean, s.Elapsed.Seconds()})
+	}
+	return out
+}
+
+func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, notes []string) string {
+	title := fmt.Sprintf("Predicting %s: %d-fold cross-validation on %s rows", layout.Plain(data.Target), c.Folds, layout.Count(int64(c.Rows)))
+	if len(data.Groups) > 0 {
+		title += ", with groups kept whole"
+	}
+	baseline := estim.ErrorEstimate{MeanRMSE: c.Scores[slices.IndexFunc(c.Scores, func(s estim.Score) bool { return s.Method == estim.Baseline })].RMSE}
+	rows := [][]string{{"method", "RMSE", "std. error", "R²"}}
+	var tied []string
+	for i, s := range c.Scores {
+		var remarks []string
+		if i == 0 {
+			remarks = append(remarks, "best")
+		} else if s.Tied {
+			remarks, tied = append(remarks, "can't be told from the best"), append(tied, s.Method)
+		}
+		if !s.BeatsMean && s.Method != estim.Baseline {
+			remarks = append(remarks, "not clearly better than the mean")
+		}
+		rows = append(rows, []string{
+			s.Method, layout.Number(s.RMSE, 4), layout.Number(s.StdErr, 2), fmt.Sprintf("%.3f", baseline.R2(s.RMSE)), strings.Join(remarks, "; "),
+		})
+	}
+
+	best := c.Scores[0]
+	verdict := best.Method + " is clearly the best."
+	switch {
+	case !slices.ContainsFunc(c.Scores, func(s estim.Score) bool { return s.BeatsMean }):
+		verdict = "No method is clearly better than the mean."
+	case len(tied) > 0:
+		verdict = fmt.Sprintf("%s has the lowest error, but these rows can't tell it from %s.", best.Method, strings.Join(tied, ", "))
+	}
+	return paragraphs([]string{title}, []string{layout.Table("lrrrl", rows)}, []string{layout.Paragraph("", verdict)},
+		slices.Concat(absenceLines("failed", absences(c.Failed, 0)), absenceLines("was not run", skipped), noteLines(notes)))
+}
