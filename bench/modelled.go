@@ -24,10 +24,11 @@ type modelledCPU struct {
 	pipes                       float64
 }
 
+// LLVM gives Ice Lake one AVX-512 pipe, as its laptops have; Skylake's has the servers' two.
 var modelledCPUs = []modelledCPU{
 	{"neoverse-n1", "NEON", "arm64", "aarch64", 2},
 	{"neoverse-v1", "NEON", "arm64", "aarch64", 4},
-	{"icelake-server", "AVX512", "amd64", "x86_64", 2},
+	{"skylake-avx512", "AVX512", "amd64", "x86_64", 2},
 }
 
 func modelledLoops(b *suite.Bench) error {

@@ -14,7 +14,7 @@ import (
 // is the matrix that was factored. The factor can't be used afterwards, even after an error.
 func (f *Factor) Inverse(ctx context.Context, opts ...mat.Option) (*mat.Sym, error) {
 	n := panel.Count(f.Size())
-	side := panel.Side(n, 8)
+	side := max(panel.Side(n, 8), min(panel.Side(n, 3), 4*asm.MR)) // also the products' depth, so not too small
 	buf := scratch.Get(64 * side * (n + side))
 	defer scratch.Put(buf)
 	s := sweep{l: f.l, inverse: f.inverse, n: n, side: side, column: panel.Rectangle(*buf, 8*side), pivot: panel.Triangle((*buf)[64*side*n:])}
