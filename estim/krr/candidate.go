@@ -25,11 +25,12 @@ type candidate struct {
 	handicap  float64 // what its value must gain, in nats, to be preferred
 
 	theta, lower, upper []float64
+	anchor              []float64 // if not nil, the prior pulls towards it
+	diagonal            float64   // the size of the kernel's values, which λ is measured against
 	curvature           solve.Curvature
 	value               float64 // with the prior, on the last table tried
 }
 
-func (c *candidate) score() float64  { return c.value + c.handicap }
 func (c *candidate) perColumn() bool { return len(c.theta) > atBandwidths+1 }
 
 // fix keeps coordinate i at v.
@@ -40,6 +41,22 @@ func (c *candidate) free(i int) bool { return c.lower[i] < c.upper[i] }
 // put sets coordinate i to v, or to the nearest value that it may take.
 func (c *candidate) put(theta []float64, i int, v float64) {
 	theta[i] = min(max(v, c.lower[i]), c.upper[i])
+}
+
+// putNoise sets λ, and with it the units' variance, to that share of the kernel's size.
+func (c *candidate) putNoise(theta []float64, share float64) {
+	c.put(theta, atLambda, math.Log(share*c.diagonal))
+	c.put(theta, atUnitVariance, math.Log(share*c.diagonal)-1)
+}
+
+// searched returns the number of coordinates that are free.
+func (c *candidate) searched() (count int) {
+	for i := range c.theta {
+		if c.free(i) {
+			count++
+		}
+	}
+	return count
 }
 
 func (c *candidate) clone() *candidate {
@@ -77,30 +94,33 @@ func (c *candidate) setting(theta []float64) setting {
 	return at
 }
 
-// prior returns the penalty that pulls the log bandwidths to their mean, and adds its
-// gradient to grad unless that is nil.
+// prior returns a penalty that pulls the log bandwidths to their mean, or else every
+// coordinate to the anchor, and adds its gradient to grad unless that is nil. For each
+// offset z it is √(1+z²) − 1: a standard normal's near 0, but gentle enough far out to
+// let a few columns matter among many that don't.
 func (c *candidate) prior(theta, grad []float64) (penalty float64) {
-	logs, mean := theta[atBandwidths:], 0.0
-	for _, v := range logs {
-		mean += v / float64(len(logs))
+	centre, first := c.anchor, 0
+	logs := theta[atBandwidths:]
+	if centre == nil {
+		mean := 0.0
+		for _, v := range logs {
+			mean += v / float64(len(logs))
+		}
+		centre, first = slices.Repeat([]float64{mean}, len(theta)), atBandwidths
 	}
-	sd := xPriorSD[c.criterion]
-	slopes, total := make([]float64, len(logs)), 0.0
-	for k, v := range logs {
-		z := (v - mean) / sd
-		root := math.Sqrt(1 + z*z/xKnee)
-		penalty += xKnee * (root - 1)
-		slopes[k] = z / root / sd
-		total += slopes[k]
+	total := 0.0
+	for i := first; i < len(theta); i++ {
+		z := theta[i] - centre[i]
+		root := math.Sqrt(1 + z*z)
+		if penalty, total = penalty+root-1, total+z/root; grad != nil {
+			grad[i] += z / root
+		}
 	}
-	for k := 0; grad != nil && k < len(logs); k++ {
-		grad[atBandwidths+k] += slopes[k] - total/float64(len(logs))
+	for i := first; grad != nil && c.anchor == nil && i < len(theta); i++ {
+		grad[i] -= total / float64(len(logs)) // the mean moves too
 	}
 	return penalty
 }
-
-var xPriorSD = [2]float64{1, 0.5}
-var xKnee = 1e4
 
 // at returns the candidate's criterion with its prior at theta, and fills grad unless that is nil.
 func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (float64, error) {
@@ -137,42 +157,47 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (f
 	return value + c.prior(theta, grad), nil
 }
 
-// try moves the candidate to theta if that is better than c.value, and reports whether it was.
-func (c *candidate) try(ctx context.Context, s *scorer, theta []float64) (bool, error) {
-	value, err := c.at(ctx, s, theta, nil)
-	better := err == nil && value < c.value
-	if better {
-		c.value, c.theta, c.curvature = value, slices.Clone(theta), solve.Curvature{}
-	}
-	return better, err
-}
-
-// survey moves a candidate with a shared bandwidth to the best point of a coarse grid,
-// as a criterion may have a basin for each scale at which the data vary.
-func (c *candidate) survey(ctx context.Context, s *scorer, narrowings, lambdas []float64) error {
-	theta := slices.Clone(c.theta)
+// survey moves a new candidate to the best point of a coarse grid, as a criterion may
+// have a basin for each scale at which the data vary.
+func (c *candidate) survey(ctx context.Context, s *scorer) error {
+	theta, typical := slices.Clone(c.theta), c.theta[atBandwidths]
+	// Rows lie about n^(−1/p) of the typical distance apart; nothing much finer can show.
+	finest := math.Pow(float64(len(s.y)), -1/float64(max(len(c.columns), 1))) / 2
 	tried := map[[2]float64]bool{} // bounds make points coincide
-	for _, narrowing := range narrowings {
-		for _, lambda := range lambdas {
-			c.put(theta, atBandwidths, c.typical(c.kernel)-math.Log(narrowing))
-			c.put(theta, atLambda, math.Log(lambda))
-			c.put(theta, atUnitVariance, math.Log(lambda)-1)
-			if point := [2]float64{theta[atBandwidths], theta[atLambda]}; !tried[point] {
-				tried[point] = true
-				if _, err := c.try(ctx, s, theta); err != nil {
-					return err
-				}
+	for width := 3.0; width > finest/2 || width > 0.3; width /= 3 {
+		for _, noise := range []float64{1, 0.02} {
+			c.put(theta, atBandwidths, typical+math.Log(width))
+			c.putNoise(theta, noise)
+			point := [2]float64{theta[atBandwidths], theta[atLambda]}
+			if tried[point] {
+				continue
+			}
+			tried[point] = true
+			value, err := c.at(ctx, s, theta, nil)
+			if err != nil {
+				return err
+			}
+			if value < c.value {
+				c.value, c.theta = value, slices.Clone(theta)
 			}
 		}
 	}
 	return nil
 }
 
+// valueTolPerRow ends a search when a step would change the error by about that share.
+const valueTolPerRow = 3e-4
+
 // descend improves the candidate on s with at most about that many gradients.
 func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	search := solve.LBFGS{
 		Lower: c.lower, Upper: c.upper, MaxEvals: evals, MaxStep: 2, Memory: &c.curvature,
-		GradTol: 1e-3, ValueTol: xTol * float64(len(s.y)),
+		GradTol: 1e-3, ValueTol: valueTolPerRow * float64(len(s.y)),
+	}
+	if c.searched() == 0 {
+		var err error
+		c.value, err = c.at(ctx, s, c.theta, nil)
+		return err
 	}
 	for range 12 {
 		found, err := search.Minimize(func(theta, grad []float64) (float64, error) { xCount(len(s.y), c); return c.at(ctx, s, theta, grad) }, c.theta)
@@ -188,5 +213,4 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	return nil
 }
 
-var xTol = 1e-4
 var xCount = func(int, *candidate) {}

@@ -3,6 +3,7 @@ package krr
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/internal/work"
@@ -138,7 +139,7 @@ func (s *scorer) likelihood(ctx context.Context, b *bordered, differentiate bool
 	beta, _, quadratic := b.solve(s.y)
 	free := float64(len(s.y) - rank(b.r))
 	quadratic += exactFit
-	value := (free*math.Log(quadratic) + b.logDet()) / 2
+	value := (free*math.Log(quadratic) + b.factor.LogDet() + b.trendLogDet()) / 2
 	if !differentiate {
 		return value, nil
 	}
@@ -149,6 +150,21 @@ func (s *scorer) likelihood(ctx context.Context, b *bordered, differentiate bool
 	s.gram.AddOuter(-free/quadratic, beta, beta)
 	s.gram.Scale(0.5)
 	return value, nil
+}
+
+// trendLikelihood returns the likelihood of the trend alone: its limit as λ grows.
+func (t *table) trendLikelihood() float64 {
+	b, y := &bordered{q: t.trend.Clone()}, slices.Clone(t.y)
+	logDet := 0.0
+	for i, noise := range t.noise {
+		y[i], logDet = y[i]/math.Sqrt(noise), logDet+math.Log(noise)
+		for k := range b.terms() {
+			b.q.Row(k)[i] /= math.Sqrt(noise)
+		}
+	}
+	b.r = orthonormalize(b.q, 0)
+	b.project(y)
+	return (float64(len(y)-rank(b.r))*math.Log(asm.Dot(y, y)+exactFit) + logDet + b.trendLogDet()) / 2
 }
 
 func (s *scorer) heldOutError(ctx context.Context, b *bordered, differentiate bool) (value float64, err error) {

@@ -126,9 +126,6 @@ func (iv *intervals) variance(row, features, z []float64) float64 {
 	buf := scratch.Get(len(features) + len(m.coef))
 	defer scratch.Put(buf)
 	scaled, terms := (*buf)[:len(features)], (*buf)[len(features):]
-	for f, v := range features {
-		scaled[f] = min(max(v/m.bandwidth[f], -1e150), 1e150)
-	}
 	for k, t := range m.encoding.terms {
 		terms[k] = t.at(row)
 	}
@@ -136,5 +133,5 @@ func (iv *intervals) variance(row, features, z []float64) float64 {
 	for k := range terms {
 		terms[k] -= asm.Dot(iv.system.q.Row(k), z)
 	}
-	return max(m.kernel.Eval(scaled, scaled)-asm.Dot(z, z), 0) + asm.Dot(terms, terms)
+	return max(selfKernel(m.kernel, scaled, features, m.bandwidth)-asm.Dot(z, z), 0) + asm.Dot(terms, terms)
 }

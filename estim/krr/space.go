@@ -32,25 +32,29 @@ const (
 	leastLambdaPerRow = 1e-12
 )
 
-func (p *problem) newSearchSpace() *searchSpace {
+func (p *problem) newSearchSpace() (*searchSpace, error) {
 	sp := &searchSpace{givenLambda: -1, leastLambda: leastLambdaPerRow * float64(p.sample.N), grouped: p.sample.Groups != nil && !p.units().Single()}
 	if lambda, given := p.Lambda.Get(); given {
 		sp.givenLambda = min(lambda/p.meanWeight, 1e200)
 	}
 	if p.Bandwidth != nil {
 		sp.spread = p.encoding.featureBandwidths(p.Kernel, p.Bandwidth)
-		return sp
+		return sp, nil
 	}
 	for j, c := range p.encoding.columns {
 		spread := math.Inf(1)
 		if !c.unseen {
 			sp.columns, sp.places, spread = append(sp.columns, c), append(sp.places, j), p.spread(j)
 		}
+		if !(spread >= 0x1p-1022) {
+			lo, _ := p.sample.Schema.Range(j)
+			return nil, &estim.ValueError{Row: -1, Column: p.sample.Schema.Name(j), Value: lo, Want: "rescaled, as its spread is too small for a bandwidth"}
+		}
 		for range c.width {
 			sp.spread = append(sp.spread, spread)
 		}
 	}
-	return sp
+	return sp, nil
 }
 
 // spread returns the scale of column j: its standard deviation, unless a few far values
@@ -81,17 +85,26 @@ func (sp *searchSpace) typical(k kern.Kernel) float64 {
 	return logColumns / 2
 }
 
-// newCandidate returns a candidate for the likelihood with a shared bandwidth.
-func (sp *searchSpace) newCandidate(k kern.Kernel) *candidate {
+// newCandidate returns a candidate for the likelihood with a shared bandwidth. It takes
+// the size of the kernel's values from some of a table's rows.
+func (sp *searchSpace) newCandidate(k kern.Kernel, t *table) *candidate {
 	h := sp.typical(k)
-	c := &candidate{
-		searchSpace: sp, kernel: k, value: math.Inf(1),
-		theta: []float64{0, 0, h},
-		lower: []float64{math.Log(sp.leastLambda), math.Log(sp.leastLambda), h + math.Log(narrowest)},
-		upper: []float64{math.Log(greatestLambda), math.Log(greatestLambda), h + math.Log(widest)},
+	c := &candidate{searchSpace: sp, kernel: k, value: math.Inf(1), theta: []float64{0, 0, h}}
+	bandwidth, point := c.setting(c.theta).bandwidth, make([]float64, len(sp.spread))
+	rows := diagnose.Spaced(len(t.y), 32)
+	for _, i := range rows {
+		c.diagonal += selfKernel(k, point, t.x.Row(i), bandwidth) / float64(len(rows))
 	}
+	if !(c.diagonal > 1e-100 && c.diagonal < 1e100) {
+		c.diagonal = 1
+	}
+	least, greatest := math.Log(sp.leastLambda*c.diagonal), math.Log(greatestLambda*c.diagonal)
+	c.lower = []float64{least, least, h + math.Log(narrowest)}
+	c.upper = []float64{greatest, greatest + 5, h + math.Log(widest)}
 	if sp.givenLambda >= 0 {
 		c.fix(atLambda, 0)
+	} else if isProduct(k) { // narrowing it mostly scales it up, which λ can do as well
+		c.lower[atBandwidths] = h - 4
 	}
 	if !sp.grouped {
 		c.fix(atUnitVariance, 0)
@@ -99,18 +112,22 @@ func (sp *searchSpace) newCandidate(k kern.Kernel) *candidate {
 	if len(sp.columns) == 0 {
 		c.fix(atBandwidths, 0)
 	}
+	c.putNoise(c.theta, 1)
 	return c
+}
+
+// selfKernel returns k(x, x), using scaled as scratch space.
+func selfKernel(k kern.Kernel, scaled, x, bandwidth []float64) float64 {
+	for f, v := range x {
+		scaled[f] = min(max(v/bandwidth[f], -1e150), 1e150)
+	}
+	return k.Eval(scaled, scaled)
 }
 
 // parameters returns what the candidate stands for.
 func (p *problem) parameters(c *candidate) parameters {
 	at := c.setting(c.theta)
-	chosen := parameters{kernel: c.kernel, tuned: p.unset(), bandwidth: make([]float64, p.sample.P)}
-	for i := range c.theta {
-		if c.free(i) {
-			chosen.searched++
-		}
-	}
+	chosen := parameters{kernel: c.kernel, tuned: p.unset(), searched: c.searched(), bandwidth: make([]float64, p.sample.P)}
 	var given bool
 	if chosen.lambda, given = p.Lambda.Get(); !given {
 		chosen.lambda = min(max(at.lambda*p.meanWeight, math.SmallestNonzeroFloat64), math.MaxFloat64)
@@ -122,11 +139,11 @@ func (p *problem) parameters(c *candidate) parameters {
 		j, i := c.places[k], c.coordinate(k)
 		if chosen.bandwidth[j] = at.bandwidth[col.first]; col.levels > 0 {
 			chosen.bandwidth[j] = col.likeness(c.kernel, chosen.bandwidth[j])
-		} else if c.free(i) && c.theta[i] == c.lower[i] && (c.perColumn() || chosen.edges == nil) {
+		} else if c.free(i) && c.theta[i] == c.lower[i] && !isProduct(c.kernel) && (c.perColumn() || chosen.edges == nil) {
 			chosen.edges = append(chosen.edges, edge{estim.WarnLowerEdge, j})
 		}
 	}
-	if !given && c.theta[atLambda] >= math.Log(greatestLambda) {
+	if !given && c.theta[atLambda] == c.upper[atLambda] {
 		chosen.edges = append(chosen.edges, edge{estim.WarnUpperEdge, -1})
 	}
 	if !given && c.theta[atLambda] == c.lower[atLambda] && c.free(atLambda) {

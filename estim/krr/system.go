@@ -194,9 +194,8 @@ func (b *bordered) loadings(a, t []float64) []float64 {
 	return a
 }
 
-// logDet returns log det A + log det TᵀA⁻¹T.
-func (b *bordered) logDet() float64 {
-	sum := b.factor.LogDet()
+// trendLogDet returns log det TᵀA⁻¹T.
+func (b *bordered) trendLogDet() (sum float64) {
 	for k := range b.terms() {
 		if pivot := b.r.At(k, k); pivot != 0 {
 			sum += 2 * math.Log(pivot)

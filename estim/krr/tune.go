@@ -1,45 +1,165 @@
 package krr
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
-	"github.com/kernreg/kernreg/kern"
+	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/solve"
+)
+
+// A tuner chooses parameters on a ladder of subsets, each twice the last and so eight
+// times as dear. Candidates race up it by likelihood; then the winner climbs it again
+// by held-out error, which it keeps only for a gain too large to be luck.
+type tuner struct {
+	*problem
+	space  *searchSpace
+	ladder []*table
+}
+
+const (
+	// firstRung is the most rows on which every candidate is searched from scratch.
+	firstRung = 400
+
+	// The last rung has all rows up to wholeRows, then half of them up to lastRung. More
+	// rows barely move the optimum, and so a search never costs many times the final fit.
+	wholeRows, lastRung = 2500, 4096
+
+	// raceShare is the part of tuning's time that the race typically takes.
+	raceShare = 0.8
 )
 
 func (p *problem) tune(ctx context.Context) (parameters, error) {
 	if p.units().Len() < 2 {
 		return parameters{}, fmt.Errorf("%w: tuning needs two rows or groups that differ; add rows, or give Bandwidth and Lambda", estim.ErrTooFewRows)
 	}
-	pl, sp := p.newPool(), p.newSearchSpace()
-	s := &scorer{table: pl.subset(min(pl.size, 500)), lim: p.lim.Quiet()}
-	kernels := []kern.Kernel{kern.Gaussian{}, kern.Matern32{}}
-	if p.Kernel == (kern.Polynomial{}) {
-		kernels = []kern.Kernel{kern.Polynomial{Degree: 2}, kern.Polynomial{Degree: 3}}
-	} else if p.Kernel != nil {
-		kernels = []kern.Kernel{p.Kernel}
+	t := &tuner{problem: p}
+	var err error
+	if t.space, err = p.newSearchSpace(); err != nil {
+		return parameters{}, err
 	}
-	var field []*candidate
-	for _, k := range kernels {
-		c := sp.newCandidate(k)
-		if err := c.survey(ctx, s, []float64{0.3, 1, 3, 10, 30}, []float64{1, 0.02}); err != nil {
-			return parameters{}, err
-		}
-		if err := c.descend(ctx, s, 40); err != nil {
-			return parameters{}, err
-		}
-		field = append(field, c)
+	if err := t.buildLadder(ctx); err != nil {
+		return parameters{}, err
 	}
-	best := slices.MinFunc(field, func(a, b *candidate) int { return cmp.Compare(a.score(), b.score()) })
-	if sp.grouped {
-		best.criterion, best.value = heldOutError, math.Inf(1)
-		if err := best.descend(ctx, s, 40); err != nil {
+	best, err := t.race(ctx, p.lim.Part("tuning", 0, raceShare))
+	if err != nil {
+		return parameters{}, err
+	}
+	if t.space.grouped {
+		if err := t.absorbUnitVariance(ctx, best); err != nil {
 			return parameters{}, err
 		}
 	}
+	if best, err = t.refine(ctx, p.lim.Part("tuning", raceShare, 1), best); err != nil {
+		return parameters{}, err
+	}
+	p.lim.Report("tuning", 1)
 	return p.parameters(best), nil
 }
+
+func (t *tuner) buildLadder(ctx context.Context) error {
+	pl := t.newPool()
+	n := min(pl.size, max(wholeRows, min(pl.size/2, lastRung)))
+	for t.lim.Reserve("", scorerValues(n, t.encoding.width)) != nil && n > 64 {
+		n -= n / 8
+	}
+	if err := t.lim.Reserve(fmt.Sprintf("tuning on %d rows", n), scorerValues(n, t.encoding.width)); err != nil {
+		return err
+	}
+	// A rung needs rows to spare beyond those that the trend takes.
+	for ; ctx.Err() == nil; n = (n + 1) / 2 {
+		if t.ladder = append(t.ladder, pl.subset(n)); n <= max(firstRung, 8*len(t.encoding.terms)) {
+			break
+		}
+	}
+	slices.Reverse(t.ladder)
+	return ctx.Err()
+}
+
+// cost returns about how many operations a gradient of the likelihood takes on a table.
+func (t *table) cost() float64 {
+	n, width := t.x.Dims()
+	return float64(n) * float64(n) * float64(n+6*width+200)
+}
+
+// evals returns how many gradients a candidate may take on a table: all that it needs on
+// a small one, and a few steps on a large one, where it starts near the optimum.
+func (t *table) evals() int { return int(min(max(2.5e10/t.cost(), 3), 50)) }
+
+// progress returns the limits for the work on a rung, as a part of that on the ladder.
+func (t *tuner) progress(lim work.Limits, rung int) work.Limits {
+	done := func(rungs int) float64 {
+		return (math.Exp2(float64(rungs)) - 1) / (math.Exp2(float64(len(t.ladder))) - 1)
+	}
+	return lim.Part("tuning", done(rung), done(rung+1))
+}
+
+// absorbUnitVariance sets λ by held-out error. The fit has no effects of units, so its
+// λ must stand for their variance too: once if rows of a unit lie apart, and once for
+// each row if they coincide.
+func (t *tuner) absorbUnitVariance(ctx context.Context, c *candidate) error {
+	s := &scorer{table: t.ladder[len(t.ladder)-1], lim: t.lim.Quiet()}
+	at := c.setting(c.theta)
+	c.criterion = heldOutError
+	if c.fix(atUnitVariance, 0); !c.free(atLambda) {
+		return nil
+	}
+	once := math.Log(at.lambda + at.unitVariance)
+	each := math.Log(at.lambda + at.unitVariance*float64(len(s.y))/float64(len(s.pinned)))
+	c.put(c.theta, atLambda, (once+each)/2)
+	c.anchor = slices.Clone(c.theta)
+	theta := slices.Clone(c.theta)
+	score := func(logLambda float64) (float64, error) {
+		theta[atLambda] = logLambda
+		return c.at(ctx, s, theta, nil)
+	}
+	start := c.theta[atLambda]
+	value, err := score(start)
+	if err == nil {
+		lo, hi := max(once-3, c.lower[atLambda]), min(each+5, c.upper[atLambda])
+		c.theta[atLambda], _, err = solve.Brent(score, min(lo, start), max(hi, start), start, value, 0.4)
+	}
+	return err
+}
+
+// refine returns the race's winner, or a copy tuned by held-out error if that is clearly
+// better, as it is where no kernel describes the data well: when the noise is very
+// unequal, say. A trial on a small rung spares most tables the large ones.
+func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) (*candidate, error) {
+	c := winner.clone()
+	c.criterion, c.anchor = heldOutError, winner.theta
+	luck := float64(c.searched()) // about twice what fitting as many numbers to noise gains
+	for rung, tab := range t.ladder {
+		last := rung == len(t.ladder)-1
+		if !last && t.ladder[rung+1].cost() < cheapRung {
+			continue
+		}
+		if luck == 0 || float64(len(tab.pinned)) < 4*luck {
+			return winner, nil
+		}
+		t.progress(lim, rung).Report("tuning", 0)
+		s := &scorer{table: tab, lim: lim.Quiet()}
+		before, err := c.at(ctx, s, winner.theta, nil)
+		if err != nil {
+			return nil, err
+		}
+		if err := c.descend(ctx, s, max(tab.evals(), 5)); err != nil {
+			return nil, err
+		}
+		needed := 1.5*luck + 3
+		if !last { // the next rung must promise 2% of the error
+			needed = max(needed/2, 0.02*float64(len(tab.pinned)))
+		}
+		xLog("refine", len(tab.y), before-c.value, needed)
+		if !(before-c.value > needed) {
+			return winner, nil
+		}
+		c.curvature.Scale(2)
+	}
+	return c, nil
+}
+
+var xLog = func(...any) {}
