@@ -109,6 +109,11 @@ func TestLowRankTunesAndSaysWhatTheRankCosts(t *testing.T) {
 	if covered < 280 || covered > 360 { // 2.6 standard errors of calibrating on 150 rows and testing on 400
 		t.Errorf("80%% intervals cover %d of 400 rows", covered)
 	}
+	lower, upper, err := iv.Interval([]float64{1, 1}, 0.8)
+	farLower, farUpper, farErr := iv.Interval([]float64{1, 50}, 0.8)
+	if noError(t, errors.Join(err, farErr)); !(farUpper-farLower > 3*(upper-lower)) {
+		t.Errorf("an interval is %v wide among the data, and %v far from them", upper-lower, farUpper-farLower)
+	}
 }
 
 func TestSortedRowsTurnToLowRankUnderAMemoryLimit(t *testing.T) {

@@ -1,7 +1,6 @@
 package krr
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -138,8 +137,9 @@ func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystro
 		note(summary, notEstimated)
 		return nil
 	}
-	slices.SortStableFunc(evidence, func(a, b heldOutRow) int { return cmp.Compare(a.unit, b.unit) })
-	m.calibration = p.newCalibration(evidence, 1, chosen) // with no variance, any λ gives the same shape
+	if m.calibration, err = s.calibrate(ctx, m, evidence, chosen); err != nil {
+		return err
+	}
 	s.describeError(summary, pr, ranks)
 	p.warnOfEdges(summary, chosen)
 	err = p.eachEffect(ctx, m, errorProbes, func(e diagnose.Effect, a, t []float64, factor float64) {
