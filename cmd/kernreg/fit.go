@@ -82,8 +82,12 @@ func (c *fitCommand) Run(s *session, parsed *kong.Context) error {
 	return errStrict
 }
 
-// fit returns the model, and the data that it was fitted to.
+// fit returns the model, and the data that it was fitted to, unless those were streamed.
 func fit(s *session, m method, settings settings, set *dataset.Set) (estim.Model, estim.Data, error) {
+	if m.name == "krr" && streams(settings, set) {
+		model, err := fitStream(s, settings, set)
+		return model, estim.Data{}, err
+	}
 	data, err := set.Load(s.ctx)
 	if err != nil {
 		return nil, data, err

@@ -23,6 +23,7 @@ type settings struct {
 	Degree          count      `group:"settings" placeholder:"D" help:"Of the polynomial kernel."`
 	Linear          []string   `group:"settings" placeholder:"COL" help:"For krr: columns that also get an unpenalised slope, so that their trend extrapolates."`
 	LinearOnly      bool       `group:"settings" help:"Keep the --linear columns out of the kernel."`
+	Rank            rank       `group:"settings" placeholder:"M|exact" help:"For krr: fit on at most this many centres, or on all rows (default: exact if --memory allows)."`
 	Neighbors       neighbors  `group:"settings" placeholder:"K|auto" help:"For nw and local-*: adapt the bandwidth to reach this many rows."`
 	TargetBandwidth param      `group:"settings" placeholder:"H" help:"For nw and local-*: the target's bandwidth, behind quantiles and intervals."`
 	Components      count      `group:"settings" placeholder:"K" help:"Of pcr, pls and 3prf; or the size of the subset that a method selects."`
@@ -46,7 +47,7 @@ type method struct {
 }
 
 const (
-	krrFlags     = "kernel bandwidth lambda no-intercept degree linear linear-only"
+	krrFlags     = "kernel bandwidth lambda no-intercept degree linear linear-only rank"
 	localFlags   = "kernel bandwidth neighbors target-bandwidth criterion"
 	linearFlags  = "no-intercept no-scale"
 	subsetFlags  = linearFlags + " components criterion"
@@ -135,7 +136,7 @@ func (s settings) kernel() kern.Kernel {
 func (s settings) krr() krr.Regressor {
 	return krr.Regressor{
 		Kernel: s.kernel(), Bandwidth: s.Bandwidth.values, SharedBandwidth: s.Bandwidth.shared, Lambda: s.Lambda.Param,
-		NoIntercept: s.NoIntercept, Linear: s.Linear, LinearOnly: s.LinearOnly,
+		NoIntercept: s.NoIntercept, Linear: s.Linear, LinearOnly: s.LinearOnly, Rank: int(s.Rank),
 		Diagnose: s.Diagnose, Seed: s.Seed, Workers: s.Workers, MaxMemory: s.MaxMemory, Progress: s.Progress,
 	}
 }
