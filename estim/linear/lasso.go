@@ -213,7 +213,7 @@ func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*tr
 		large := active > 3*bestActive/2+100 || p.wide() && active > max(3*bestActive/2, rank/2)
 		past := large && k >= t.best+10 && squares > 1.03*t.squares[t.best] && squares == slices.Max(t.squares[t.best:])
 		// Correlated columns hold the error level for a long stretch before the next ones enter.
-		more := t.best >= k-10 && (2*active < rank || k > 0 && squares < 0.998*t.squares[k-1])
+		more := 2*active < rank || t.best == k && k > 0 && squares < 0.998*t.squares[k-1]
 		if past || k >= points-1 && !more {
 			break
 		}

@@ -29,4 +29,11 @@ var estimators = []entry{
 	enter("pcr", linear.PCR{}, 0),
 	enter("pls", linear.PLS{}, 0),
 	enter("3prf", linear.ThreePass{}, 0),
+	enter("lasso", linear.Lasso{}, 0),
+	enter("elastic-net", linear.ElasticNet{}, 0),
+	enter("forward", linear.Forward{}, 0),
+	enter("backward", linear.Backward{}, 0),
+	enter("stepwise", linear.Stepwise{}, 0),
+	enter("best-subset", linear.BestSubset{}, 0),
+	enter("csr", linear.CSR{}, 0),
 }

@@ -1,0 +1,195 @@
+package linear_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/linear"
+	"github.com/kernreg/kernreg/mat"
+)
+
+func TestRowOfWeightZeroDoesNotCount(t *testing.T) {
+	without := table([]float64{1, 2, 4, 9}, []float64{0, 1, 2, 3})
+	with := table([]float64{1, 2, 1000, 4, 9}, []float64{0, 1, 1.5, 2, 3})
+	with.Weights = []float64{1, 1, 0, 1, 1}
+	for _, e := range everyMethod {
+		got, want := mustFit(t, e, with), mustFit(t, e, without)
+		near(t, got.Summary().Method, predict(t, got, 2.5), predict(t, want, 2.5), 1e-12)
+		near(t, got.Summary().Method+" error", got.Summary().Error.RMSE, want.Summary().Error.RMSE, 1e-12)
+	}
+}
+
+func TestMoreComponentsThanTheRank(t *testing.T) {
+	data := table([]float64{1, 3, 2, 5, 4}, []float64{1, 2, 3, 4, 5}, []float64{2, 1, 4, 3, 6}, []float64{3, 3, 7, 7, 11})
+	for _, diagnose := range []bool{false, true} {
+		pcr := linear.PCR{Components: 3, NoScale: true, Diagnose: diagnose}
+		for _, e := range []estimator{pcr, linear.PLS(pcr)} {
+			model := mustFit(t, e, data)
+			checkCoefficients(t, model, 1e-9, 0.7666666667, 1.366666667, -1.1, 0.2666666667)
+			near(t, "f(6, 5, 11)", predict(t, model, 6, 5, 11), 6.4, 1e-9)
+			if count, _ := model.Summary().Detail("components"); count != 2 || !model.Summary().Warned(estim.WarnRankReached) {
+				t.Errorf("%T: no flagged stop at 2:\n%v", e, model.Summary())
+			}
+		}
+	}
+}
+
+func TestMoreComponentsThanTheRankOfAWideTable(t *testing.T) {
+	data := random(1, 15, 40, 1)
+	for i := range data.Y {
+		row := data.X.Row(i)
+		for j := 3; j < len(row); j++ {
+			row[j] = row[0]*math.Sin(float64(j)) + row[1]*math.Cos(float64(j*j)) + row[2]
+		}
+	}
+	want := rss(t, mustFit(t, linear.OLS{}, data), data)
+	for _, e := range []estimator{linear.PCR{Components: 9}, linear.PLS{Components: 9}, linear.Forward{Size: 9}, linear.Ridge{Lambda: estim.Fixed(0)}} {
+		model := mustFit(t, e, data)
+		near(t, model.Summary().Method, rss(t, model, data), want, 1e-9)
+		if s := model.Summary(); !s.Warned(estim.WarnRankReached) && !s.Warned(estim.WarnIllConditioned) || math.Abs(s.Coefficients[0].Value) > 10 {
+			t.Errorf("no flagged stop:\n%v", s)
+		}
+	}
+}
+
+func TestUnconvergedLassoIsNotTheAnswer(t *testing.T) {
+	data := table([]float64{2, 1, 3, 5, 4}, []float64{1, 2, 3, 4, 5}, []float64{1.01, 1.99, 3, 4.01, 4.99})
+	model := mustFit(t, linear.Lasso{Lambda: estim.Fixed(1e-4), NoScale: true}, data)
+	checkCoefficients(t, model, 1e-8, 0.0165, -96.2305, 97.225)
+	if warnings := model.Summary().Warnings; warnings != nil {
+		t.Error(warnings)
+	}
+}
+
+func TestLassoWithNoPenaltyIsLeastSquares(t *testing.T) {
+	for _, p := range []int{5, 60} {
+		data := random(2, 30, p, 1)
+		model := mustFit(t, linear.Lasso{Lambda: estim.Fixed(0)}, data)
+		near(t, "RSS", rss(t, model, data), rss(t, mustFit(t, linear.OLS{}, data), data), 1e-9)
+		if model.Summary().Warned(estim.WarnNotConverged) {
+			t.Errorf("%d columns: not converged", p)
+		}
+	}
+}
+
+func TestRidgeLeaveOneOutAtTinyLambdaWithMoreColumnsThanRows(t *testing.T) {
+	data := estim.Data{X: mat.NewDense(3, 4, []float64{1, 0, 2, 1, 0, 1, 1, 3, 2, 1, 0, 1}), Y: []float64{1, 2, 4}}
+	for _, lambda := range []float64{1e-14, 0} {
+		rmse := mustFit(t, linear.Ridge{Lambda: estim.Fixed(lambda), NoScale: true, Diagnose: true}, data).Summary().Error.RMSE
+		near(t, "LOO", rmse*rmse, 3.941379021, 1e-9)
+	}
+}
+
+func TestGreedySearchIsNotTheBestSubset(t *testing.T) {
+	data := table([]float64{0, -1, 1, -1, 1, -1}, []float64{1, 2, 3, 4, 5, 6}, []float64{1, 3, 2, 5, 4, 7}, []float64{0, -1, 1, -1, 1, 0})
+	near(t, "best single", rss(t, mustFit(t, linear.BestSubset{Size: 1}, data), data), 0.8333333333, 1e-9)
+	near(t, "forward pair", rss(t, mustFit(t, linear.Forward{Size: 2}, data), data), 0.3358208955, 1e-9)
+	for _, e := range []estimator{linear.BestSubset{Size: 2}, linear.BestSubset{Criterion: linear.BIC}, linear.BestSubset{Criterion: linear.AIC}, linear.Stepwise{Size: 2}} {
+		checkCoefficients(t, mustFit(t, e, data), 1e-12, 0, 1, -1, 0)
+	}
+}
+
+func TestSearchTooLargeIsRefusedWithAlternatives(t *testing.T) {
+	for _, data := range []estim.Data{random(1, 80, 70, 1), random(1, 20, 50, 1)} {
+		if _, err := (linear.BestSubset{}).Fit(t.Context(), data); !errors.Is(err, linear.ErrSearchTooLarge) || !strings.Contains(err.Error(), "stepwise") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if _, err := (linear.Backward{}).Fit(t.Context(), random(1, 20, 50, 1)); !errors.Is(err, estim.ErrTooFewRows) {
+		t.Errorf("backward: got %v", err)
+	}
+}
+
+// Above 40 terms the search keeps only what could win, and must find the same winner.
+func TestCuttingByTheCriterionKeepsTheBestSubset(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches 41 terms")
+	}
+	data := random(3, 120, 41, 3)
+	cut := mustFit(t, linear.BestSubset{Criterion: linear.AIC}, data)
+	size, _ := cut.Summary().Detail("size")
+	score := func(m *linear.Model, size int) float64 { return 120*math.Log(rss(t, m, data)) + 2*float64(size) }
+	for k := int(size) - 1; k <= int(size)+1; k++ {
+		if other := score(mustFit(t, linear.BestSubset{Size: k}, data), k); other < score(cut, int(size))-1e-9 {
+			t.Errorf("size %d beats the chosen %v", k, size)
+		}
+	}
+}
+
+func TestAliasedColumnsAreNamed(t *testing.T) {
+	for name, fill := range map[string]func(row []float64){
+		"a sum":                      func(row []float64) { row[3] = row[0] + row[1] },
+		"a copy in other units":      func(row []float64) { row[3] = 1.8*row[2] + 32 },
+		"a rounded shift":            func(row []float64) { row[3] = row[2] + 1.7e9 },
+		"a difference of near twins": func(row []float64) { row[3] = row[0] + 1e-5*row[2] },
+	} {
+		data := random(4, 25, 4, 1)
+		for i := range data.Y {
+			fill(data.X.Row(i))
+		}
+		s := mustFit(t, linear.OLS{}, data).Summary()
+		if len(s.Warnings) != 1 || s.Warnings[0].Code != estim.WarnAliased || s.Warnings[0].Column != "x4" || s.Coefficients[3].Value != 0 {
+			t.Errorf("%s:\n%v", name, s)
+		}
+	}
+}
+
+func TestWideLeastSquaresHasNoMoreCoefficientsThanRows(t *testing.T) {
+	data := random(5, 20, 90, 1)
+	for i := range data.Y {
+		for j, row := 1, data.X.Row(i); j < len(row); j++ {
+			row[j] = row[j-1] + row[j]/1000
+		}
+	}
+	s := mustFit(t, linear.OLS{Diagnose: true}, data).Summary()
+	if value(s.DegreesOfFreedom) != 20 || s.Error != nil || !s.Warned(estim.WarnInterpolates) {
+		t.Errorf("got\n%v", s)
+	}
+}
+
+func TestTimestampsKeepTheirDigits(t *testing.T) {
+	data := random(6, 30, 2, 0.1)
+	shifted := estim.Data{X: data.X.Clone(), Y: data.Y}
+	for i := range data.Y {
+		data.X.Set(i, 0, math.Round(64*data.X.At(i, 0))/64)
+		shifted.X.Set(i, 0, data.X.At(i, 0)+1.7e9)
+	}
+	for _, e := range everyMethod {
+		got := mustFit(t, e, shifted)
+		near(t, got.Summary().Method, predict(t, got, 1.7e9+0.5, 1), predict(t, mustFit(t, e, data), 0.5, 1), 1e-9)
+	}
+}
+
+func TestLevelThatOccursOnceOrNever(t *testing.T) {
+	data := random(7, 24, 3, 0.1)
+	data.Columns = []estim.Column{{}, {}, {Levels: []string{"never", "a", "b", "once"}}}
+	for i := range data.Y {
+		data.X.Set(i, 2, float64(1+i%2))
+	}
+	data.X.Set(5, 2, 3)
+	for _, e := range everyMethod {
+		model := mustFit(t, e, data)
+		if s := model.Summary(); !(s.Error.RMSE < 0.5) || s.Warned(estim.WarnAliased) || s.Warned(estim.WarnNotConverged) {
+			t.Errorf("got\n%v", s)
+		}
+	}
+	if heldOut := mustFit(t, linear.OLS{Diagnose: true}, data).HeldOut(); slices.IndexFunc(heldOut, math.IsNaN) != 5 {
+		t.Errorf("only row 5 can't be held out: %v", heldOut)
+	}
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for _, e := range []estimator{
+		linear.Ridge{Lambda: estim.Fixed(-1)}, linear.Lasso{Lambda: estim.Fixed(math.NaN())}, linear.ElasticNet{Mix: estim.Fixed(0)},
+		linear.PLS{Components: -1}, linear.Forward{Criterion: "cp"}, linear.CSR{Subsets: -1},
+	} {
+		_, err := e.Fit(t.Context(), random(1, 10, 2, 1))
+		if _, ok := errors.AsType[*estim.ParamError](err); !ok {
+			t.Errorf("%+v: got %v", e, err)
+		}
+	}
+}
