@@ -33,6 +33,11 @@ var methodTitles = map[string]string{
 	"csr":             "Complete subset regressions",
 }
 
+// interceptError is the detail that belongs in the table of coefficients.
+const interceptError = "intercept_se"
+
+var detailLabels = map[string]string{"residual_sd": "residual SD", "r_squared": "R² in sample"}
+
 // Title names the method, the target and the columns in one line.
 func (s Summary) Title() string {
 	on := fmt.Sprintf("%d columns", len(s.Columns))
@@ -70,7 +75,9 @@ func (s Summary) origin(param string) string {
 
 func (s Summary) parameterText() string {
 	var rows [][]string
-	add := func(name, value string) { rows = append(rows, []string{name, value + s.origin(name)}) }
+	add := func(name, value string) {
+		rows = append(rows, []string{cmp.Or(detailLabels[name], strings.ReplaceAll(name, "_", " ")), value + s.origin(name)})
+	}
 	addParam := func(name string, p Param) {
 		if v, set := p.Get(); set {
 			add(name, layout.Number(v, 6))
@@ -88,7 +95,9 @@ func (s Summary) parameterText() string {
 		addParam("intercept", s.Intercept)
 	}
 	for _, d := range s.Details {
-		add(d.Name, layout.Number(d.Value, 6))
+		if d.Name != interceptError {
+			add(d.Name, layout.Number(d.Value, 6))
+		}
 	}
 	if df, set := s.DegreesOfFreedom.Get(); set {
 		add("degrees of freedom", layout.Number(df, 4))
@@ -139,10 +148,11 @@ func (s Summary) estimateText(heading string, all []Estimate, intercept Param) s
 	}
 	rows := [][]string{{"Term", heading}}
 	if slices.ContainsFunc(estimates, func(e Estimate) bool { return e.StdErr.set }) {
-		rows[0] = append(rows[0], "Std. error", "Ratio")
+		rows[0] = append(rows[0], "Std. error", "t ratio")
 	}
 	if b, set := intercept.Get(); set {
-		rows = append(rows, []string{"(intercept)", layout.Number(b, 6)})
+		se, known := s.Detail(interceptError)
+		rows = append(rows, Estimate{Column: "(intercept)", Value: b, StdErr: Param{se, known}}.cells())
 	}
 	relevance := map[string]float64{}
 	for j := range min(len(s.Relevance), len(s.Columns)) {
@@ -150,14 +160,7 @@ func (s Summary) estimateText(heading string, all []Estimate, intercept Param) s
 	}
 	shown := weightiest(len(estimates), func(i int) float64 { return relevance[estimates[i].Column] })
 	for _, i := range shown {
-		e := estimates[i]
-		row := []string{e.Term(), layout.Number(e.Value, 6)}
-		if se, set := e.StdErr.Get(); set {
-			if row = append(row, layout.Number(se, 4)); se > 0 {
-				row = append(row, ratioText(e.Value/se))
-			}
-		}
-		rows = append(rows, row)
+		rows = append(rows, estimates[i].cells())
 	}
 	return layout.Table("l", rows) + omitted(len(estimates)-len(shown), "more") + omitted(len(all)-len(estimates), "that are zero")
 }
@@ -170,11 +173,19 @@ func (e Estimate) Term() string {
 	return e.Column + " = " + e.Level
 }
 
-func ratioText(ratio float64) string {
-	if math.Abs(ratio) < 1e4 {
-		return strconv.FormatFloat(ratio, 'f', 2, 64)
+func (e Estimate) cells() []string {
+	cells := []string{e.Term(), layout.Number(e.Value, 6)}
+	se, set := e.StdErr.Get()
+	switch ratio := e.Value / se; {
+	case !set:
+		return cells
+	case se == 0:
+		return append(cells, "0")
+	case math.Abs(ratio) < 1e4:
+		return append(cells, layout.Number(se, 4), strconv.FormatFloat(ratio, 'f', 2, 64))
+	default:
+		return append(cells, layout.Number(se, 4), layout.Number(ratio, 3))
 	}
-	return layout.Number(ratio, 3)
 }
 
 func (s Summary) errorText() string {

@@ -33,9 +33,9 @@ Column   Bandwidth (tuned)   Relevance
 area                 31.25       75.0%
 city                   0.4       25.0%
 
-Term          Average effect   Std. error   Ratio
-area                     9.5          0.5   19.00
-city = Oslo             -120           80   -1.50
+Term          Average effect   Std. error   t ratio
+area                     9.5          0.5     19.00
+city = Oslo             -120           80     -1.50
 
 Error, leave-one-out   RMSE       R²
 this fit                 50   0.9375
