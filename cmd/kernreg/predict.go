@@ -117,6 +117,7 @@ func (p *prediction) stream(s *session, w io.Writer) error {
 	err := p.file.Scan(s.ctx, req, func(b *table.Block) error {
 		out := b.State.(*blockOutput)
 		p.total.add(out.counts)
+		p.total.addEmpty(b.Lead)
 		if pending = p.appendEmpty(pending, b.Lead); len(pending) > 0 {
 			if _, err := w.Write(pending); err != nil {
 				return err
@@ -180,6 +181,7 @@ func (p *prediction) prepare(ctx context.Context, b *table.Block) error {
 	text, k, schema := out.text[:0], 0, p.model.Schema()
 	for i := range b.Rows {
 		text = p.query.AppendKept(p.appendEmpty(text, b.Gaps[i]), b, i)
+		out.addEmpty(b.Gaps[i])
 		complete := k < n && out.Rows[k] == i
 		for j := range width {
 			if complete {
@@ -229,6 +231,10 @@ func (c *counts) add(more counts) {
 	}
 	c.rows, c.incomplete = c.rows+more.rows, c.incomplete+more.incomplete
 	c.outside, c.unreached = c.outside+more.outside, c.unreached+more.unreached
+}
+
+func (c *counts) addEmpty(rows int) {
+	c.rows, c.incomplete = c.rows+int64(rows), c.incomplete+int64(rows)
 }
 
 // report tells what the output does not show, and returns whether it warned.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/cmd/kernreg/internal/table"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/mat"
@@ -107,7 +108,9 @@ func (q *Query) matchByPosition() error {
 	for j := range p {
 		names = append(names, q.schema.Name(j))
 	}
-	f.Notes = nil // the names that were made up for the columns don't matter here
+	if len(f.Notes) > 0 {
+		f.Notes[0] = "The table has no header, so its columns were matched by position."
+	}
 	placed := !slices.ContainsFunc(names, func(name string) bool { return !placeName.MatchString(name) })
 	if width > p && placed && q.matchByName() == nil && q.plausible() {
 		return nil
@@ -120,7 +123,7 @@ func (q *Query) matchByPosition() error {
 		return nil
 	}
 	if width == p+1 && q.plausible() {
-		f.Notes = []string{"The table has no header, so its columns were matched by position, and its last was taken for the target."}
+		f.Notes = append(f.Notes, "The last column was taken for the target, and ignored.")
 		return nil
 	}
 	return f.Errorf(0, "the table has no header and %d columns, and the model has %d; add a header, or give just these columns in this order: %s",
@@ -154,10 +157,18 @@ type Batch struct {
 	values []float64
 }
 
-// Fill replaces dst with the complete rows of b, in dst's memory.
+// Fill replaces dst with the complete rows of b, in dst's memory or b's.
 func (q *Query) Fill(dst *Batch, b *table.Block) error {
 	p := len(q.columns)
-	dst.Rows, dst.values = dst.Rows[:0], slices.Grow(dst.values[:0], b.Rows*p)[:b.Rows*p]
+	dst.Rows = dst.Rows[:0]
+	if len(q.Request.Numbers) == p && !math.IsNaN(asm.Dot(b.Numbers, b.Numbers)) { // the usual block needs no copy
+		for i := range b.Rows {
+			dst.Rows = append(dst.Rows, i)
+		}
+		dst.X = mat.NewDense(b.Rows, p, b.Numbers)
+		return nil
+	}
+	dst.values = slices.Grow(dst.values[:0], b.Rows*p)[:b.Rows*p]
 	for i := range b.Rows {
 		row, numbers, complete := dst.values[len(dst.Rows)*p:][:p], b.Row(i), true
 		for j, slot := range q.slots {

@@ -45,12 +45,15 @@ func fill(buf []byte, size int, text io.Reader) (filled []byte, atEnd bool, err 
 func wholeRows(text []byte, delimiter byte) int {
 	end := 0
 	for from := 0; ; {
-		open := nextOpeningQuote(text, from, delimiter)
-		if last := bytes.LastIndexByte(text[from:open], '\n'); last >= 0 {
-			end = from + last + 1
-		}
-		if open == len(text) {
-			return end
+		open := from + 1 // as it is throughout a row of quoted cells
+		if open >= len(text) || text[open] != '"' || text[from] != delimiter || delimiter == noDelimiter {
+			open = nextOpeningQuote(text, from, delimiter)
+			if last := bytes.LastIndexByte(text[from:open], '\n'); last >= 0 {
+				end = from + last + 1
+			}
+			if open == len(text) {
+				return end
+			}
 		}
 		if from = closingQuote(text, open) + 1; from == 0 {
 			return end

@@ -75,9 +75,19 @@ func (s shape) isNames(row headRow) bool {
 	if len(row.cells[0]) == 0 || len(row.cells) == s.width-1 || s.width > 3 {
 		need -= 1 + s.width/10
 	}
+	// A lone cell is a title, unless it names the one column beside an index.
+	title := row.filled == 1 && s.filled > 1 && len(row.cells[0]) > 0 && row.text[0] != '"'
+	if row.filled < max(need, 1) || len(row.cells) < s.width-1 || title {
+		return false
+	}
+	// As many values as words is a row of data with a typo, unless the values are years.
 	values, words := s.count(row)
-	return row.filled >= max(need, 1) && values <= words && (words > 0 || !slices.Contains(s.valued, true)) &&
-		len(row.cells) >= s.width-1 && (row.filled > 1 || s.filled < 2 || len(row.cells[0]) == 0 || bytes.HasPrefix(row.text, []byte(`"`)))
+	return values < words || !slices.Contains(s.valued, true) || values == words && slices.ContainsFunc(row.cells, isYear)
+}
+
+func isYear(cell []byte) bool {
+	year, err := strconv.Atoi(string(cell))
+	return err == nil && year >= 1800 && year <= 2100
 }
 
 // numberedNames reports whether a row of mostly numbers names its columns, as years,
@@ -137,7 +147,10 @@ func (s shape) locate(rows []headRow) (header, data int) {
 	if header >= 0 {
 		return header, header + 1
 	}
-	// Without a header nothing is skipped as a title: it might be a row with a typo.
+	// Without a header, a title must stand apart: it might be a row with a typo.
+	if data > 1 && rows[data-1].filled == 0 && !slices.ContainsFunc(rows[:data], func(row headRow) bool { return row.filled > 1 && isUncommented(row) }) {
+		return -1, data
+	}
 	return -1, 0
 }
 
@@ -175,11 +188,14 @@ func (f *File) findHeader(rows []headRow, given *int) ([]headRow, error) {
 		for j := range f.Columns {
 			f.Columns[j] = Column{Name: "x" + strconv.Itoa(j+1), Placed: true}
 		}
-		f.start, f.startLine = rows[0].offset, rows[0].line
+		f.start, f.startLine = rows[data].offset, rows[data].line
 		if given == nil {
 			f.note("The table has no header, so its columns are named x1, x2, … by their place; --header 1 reads names from line 1.")
 		}
-		return rows, nil
+		if slices.ContainsFunc(rows[:data], isUncommented) {
+			f.note("The data start on line %d; the lines above it were skipped.", f.startLine)
+		}
+		return rows[data:], nil
 	}
 
 	if given == nil && slices.ContainsFunc(rows[:header], func(row headRow) bool { return isUncommented(row) && row.text[0] != '`' }) {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -13,17 +14,22 @@ type parser struct {
 	*File
 	advice func(column int) string
 	slots  []slot // by column
-	mark   byte   // the decimal mark of plain numbers, or a byte that is in none
+
+	// The decimal mark of a plain number in quotes, and of one without. Where there
+	// can be none it is a digit, which scanNumber never takes for a mark.
+	mark, bareMark byte
 }
 
 // A slot says where in a block's row a column goes; −1 is nowhere.
 type slot struct {
 	number, text int
 	plain        bool // a number that is likely to be written plainly
+	end          byte // what follows the cell
 }
 
 func newParser(f *File, req Request) *parser {
-	p := &parser{File: f, advice: req.Advice, slots: slices.Repeat([]slot{{-1, -1, false}}, len(f.Columns))}
+	p := &parser{File: f, advice: req.Advice, slots: slices.Repeat([]slot{{-1, -1, false, f.delimiter}}, len(f.Columns))}
+	p.slots[len(p.slots)-1].end = '\n'
 	for k, j := range req.Texts {
 		p.slots[j].text = k
 	}
@@ -32,6 +38,9 @@ func newParser(f *File, req Request) *parser {
 		p.slots[j].number, p.slots[j].plain = k, col.Kind != Date && col.Unit == "" && p.slots[j].text < 0
 	}
 	p.mark = [...]byte{unknownMark: '0', likelyPoint: '.', point: '.', comma: ','}[f.decimal]
+	if p.bareMark = p.mark; p.mark == f.delimiter {
+		p.bareMark = '0'
+	}
 	return p
 }
 
@@ -72,17 +81,24 @@ func (p *parser) parse(b *Block) error {
 // quickRow reads the usual row, of one line and the table's width, in one pass.
 // It declines any other, and any with an error, and leaves those to isData and row.
 func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte) (next int, ok bool) {
-	delimiter, mark, last := p.delimiter, p.mark, len(p.slots)-1
-	if mark == delimiter {
-		mark = '0'
-	}
-	for j, s := range p.slots {
+	delimiter, last := p.delimiter, len(p.slots)-1
+	for j := range p.slots {
+		s := &p.slots[j]
 		if s.plain {
-			if v, end, ok := scanNumber(text, at, mark); ok {
-				if text[end] == '\r' && text[end+1] == '\n' {
+			from, mark, quoted := at, p.bareMark, text[at] == '"'
+			if quoted {
+				from, mark = at+1, p.mark
+			} else if text[at] == ' ' {
+				from++
+			}
+			if v, end, ok := scanNumber(text, from, mark); ok && (!quoted || text[end] == '"') {
+				if quoted {
 					end++
 				}
-				if c := text[end]; j < last && c == delimiter && (c != ' ' || !padding(text[end+1]) && text[end+1] != '\n') || j == last && c == '\n' {
+				if text[end] == '\r' {
+					end++
+				}
+				if text[end] == s.end && (s.end != ' ' || text[end+1] > ' ') {
 					numbers[s.number], at = v, end+1
 					continue
 				}
@@ -94,7 +110,7 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 			return 0, false
 		}
 		if s.number >= 0 {
-			if numbers[s.number], ok = p.quickNumber(j, cell, text[at:]); !ok {
+			if numbers[s.number], ok = p.Number(j, cell); !ok {
 				return 0, false
 			}
 		}
@@ -156,7 +172,11 @@ func (p *parser) row(cells [][]byte, line int, numbers []float64, texts [][]byte
 		if s.number >= 0 {
 			var ok bool
 			if numbers[s.number], ok = p.Number(j, cell); !ok {
-				return p.CellErrorf(line, j, "%s %s", Quote(string(cell)), p.whyNot(cell, j))
+				why := p.whyNot(cell, j)
+				if !p.Named && line < p.startLine+5 {
+					why += fmt.Sprintf("; if this line names the columns, add --header %d", line)
+				}
+				return p.CellErrorf(line, j, "%s %s", Quote(string(cell)), why)
 			}
 		}
 	}
@@ -176,21 +196,6 @@ func (p *parser) checkWidth(cells [][]byte, line int) error {
 			Quote(string(cells[0])), len(cells), width)
 	}
 	return nil
-}
-
-// quickNumber is Number for a cell whose text, up to the end of the chunk, is at hand.
-// It is faster for a plain number in quotes, after a space or next to the delimiter.
-func (p *parser) quickNumber(j int, cell, text []byte) (float64, bool) {
-	if col := &p.Columns[j]; len(cell) > 0 && col.Kind != Date && col.Unit == "" {
-		for at := range 2 {
-			if bytes.HasPrefix(text[at:], cell) {
-				if v, end, ok := scanNumber(text, at, p.mark); ok && end == at+len(cell) {
-					return v, true
-				}
-			}
-		}
-	}
-	return p.Number(j, cell)
 }
 
 // Number reads a trimmed cell of column j as [Request.Numbers] are read.
