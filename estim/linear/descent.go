@@ -25,17 +25,17 @@ type descent struct {
 // minimise returns once the duality gap is within tolerance of the objective, and
 // reports whether that was reached.
 func (d *descent) minimise(ctx context.Context, tolerance float64) (converged bool, err error) {
-	const patience = 20000 // sweeps; with the Newton steps, a hard problem takes hundreds
+	const patience = 100 // Newton steps; a hard problem takes a few, and one that rounding has made singular never ends
 	moveCost, productCost := d.costs()
 	d.restart(d.coef, d.set)
 	var spent float64
-	for range patience {
+	for steps := 0; steps < patience; {
 		active, violation, err := d.sweep(ctx)
 		if err != nil {
 			return false, err
 		}
 		a := float64(active)
-		spent += a*moveCost + 20*float64(len(d.set))
+		spent += a*moveCost + 20*float64(len(d.set)+1)
 		due := spent > a*a*(a/30+productCost)+5000
 		if (due || violation <= 4*tolerance*d.l1) && d.closed(tolerance) {
 			return true, nil
@@ -44,7 +44,7 @@ func (d *descent) minimise(ctx context.Context, tolerance float64) (converged bo
 			if err := d.newton(ctx); err != nil {
 				return false, err
 			}
-			spent = 0
+			spent, steps = 0, steps+1
 		}
 	}
 	return false, nil
