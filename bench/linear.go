@@ -33,10 +33,10 @@ func init() {
 
 // linearData returns normal columns whose neighbours have correlation 0.5, and a target
 // that some of them explain about half of. The first n rows are to fit, the rest to test.
-func linearData(n, p, relevant int) (train, test estim.Data) {
+func linearData(n, p, relevant int, seed uint64) (train, test estim.Data) {
 	const extra = 1000
-	x, y := normalMatrix(n+extra, p, 1), make([]float64, n+extra)
-	rng := rand.New(rand.NewPCG(1, 1))
+	x, y := normalMatrix(n+extra, p, seed), make([]float64, n+extra)
+	rng := rand.New(rand.NewPCG(seed, 1))
 	coef := make([]float64, p)
 	for _, j := range rng.Perm(p)[:relevant] {
 		coef[j] = rng.NormFloat64() / math.Sqrt(float64(relevant))
@@ -67,7 +67,7 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 			if !b.Wants(name) {
 				continue
 			}
-			train, test := linearData(shape[0], shape[1], 20)
+			train, test := linearData(shape[0], shape[1], 20, 1)
 			folds := make([]float64, len(train.Y))
 			for k, rows := range units.Find(train.X.Row, train.Y, nil).Folds(10, 0) {
 				for _, i := range rows {
@@ -104,7 +104,7 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 func compareBestSubsets(b *suite.Bench) error {
 	p := suite.Size(b, 32, 40)
 	for _, relevant := range suite.Sizes(b, []int{10}, []int{0, 10, p}) {
-		data, _ := linearData(500, p, relevant)
+		data, _ := linearData(500, p, relevant, 1)
 		var model *linear.Model
 		err := b.Compare(suite.Trial{
 			Name: fmt.Sprintf("n=500 p=%d relevant=%d", p, relevant),

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kernreg/kernreg/estim/internal/fitted"
 	"github.com/kernreg/kernreg/internal/modelfile"
-	"github.com/kernreg/kernreg/internal/student"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -73,19 +72,7 @@ func (c *calibration) shape(scale, variance, noise float64) float64 {
 }
 
 // multiplier returns the factor on the shape that covers a new row with that probability.
-func (c *calibration) multiplier(level float64) float64 {
-	n := len(c.ratios)
-	place := level * float64(n+1) // a new ratio falls below the k-th of n with probability k/(n+1)
-	k := int(place)
-	switch {
-	case k == 0:
-		return place * c.ratios[0]
-	case k < n:
-		return c.ratios[k-1] + (place-float64(k))*(c.ratios[k]-c.ratios[k-1])
-	}
-	// The residuals end here, so go on as Student's t would.
-	return c.ratios[n-1] * student.HalfWidth(level, n) / student.HalfWidth(float64(n)/float64(n+1), n)
-}
+func (c *calibration) multiplier(level float64) float64 { return fitted.ErrorBound(c.ratios, level) }
 
 func (c *calibration) code(codec *modelfile.Codec, m *Model) {
 	codec.Float(&c.lambda)

@@ -11,22 +11,6 @@ import (
 	"github.com/kernreg/kernreg/mat"
 )
 
-// A term is one column of the design: a number, or the indicator of a level.
-type term struct {
-	column int
-	level  int // or −1 for a number
-}
-
-func (t term) of(row []float64) float64 {
-	switch v := row[t.column]; {
-	case t.level < 0:
-		return v
-	case v == float64(t.level):
-		return 1
-	}
-	return 0
-}
-
 // A design is the sample as every method sees it: an unweighted problem y ≈ z·b
 // with no intercept. Its rows are multiplied by the roots of their weights, which
 // have a mean of 1, and its columns are centred, that is, orthogonal to those roots.
@@ -49,51 +33,6 @@ type design struct {
 
 	meanWeight float64
 	unit       float64 // the scale that all terms share under NoScale, and otherwise 1
-}
-
-// chooseTerms lists the terms that vary. A category's first level has none if the
-// method can't take terms that sum to the intercept, or if there are only two.
-func (d *design) chooseTerms() {
-	needsBase := d.noIntercept // the first category then stands in for the intercept
-	for j := range d.P {
-		if lo, hi := d.Schema.Range(j); d.Schema.Levels(j) == 0 {
-			if !d.Constant(j) || d.noIntercept && (lo != 0 || hi != 0) {
-				d.terms = append(d.terms, term{j, -1})
-			}
-			continue
-		}
-		seen := make([]bool, d.Schema.Levels(j))
-		for i := range d.N {
-			seen[int(d.X.At(i, j))] = true
-		}
-		var levels []term
-		for level, ok := range seen {
-			if ok {
-				levels = append(levels, term{j, level})
-			}
-		}
-		if !needsBase && (d.contrasts || len(levels) <= 2) {
-			levels = levels[1:]
-		}
-		d.terms, needsBase = append(d.terms, levels...), false
-	}
-}
-
-// read puts in dst the terms and the target of a row of the sample.
-func (d *design) read(dst []float64, i int, plain bool) {
-	if row := d.X.Row(i); plain {
-		copy(dst, row)
-	} else {
-		for k, t := range d.terms {
-			dst[k] = t.of(row)
-		}
-	}
-	dst[len(d.terms)] = d.Y[i]
-}
-
-// plain reports whether the terms are just the columns.
-func (d *design) plain() bool {
-	return len(d.terms) == d.P && !slices.ContainsFunc(d.terms, func(t term) bool { return t.level >= 0 })
 }
 
 // weigh sets the roots of the weights, and returns the sample's heaviest row.
@@ -148,10 +87,9 @@ func (d *design) build(ctx context.Context) error {
 		asm.Mul(dst, dst, powers)
 		asm.Axpy(-1, anchor, dst)
 	}
-	lim, step := d.lim.Quiet().Sized(20*float64(d.N)*float64(q+16)), max(1<<17/(q+16), 32)
-	sums := mat.NewDense((d.N+step-1)/step, 2*(q+1), nil)
-	err := lim.Split(ctx, "", d.N, step, func(_, lo, hi int) error {
-		row, sum := make([]float64, q+1), sums.Row(lo/step)
+	sums := mat.NewDense(d.bands(q), 2*(q+1), nil)
+	err := d.inBands(ctx, q, func(band, lo, hi int) {
+		row, sum := make([]float64, q+1), sums.Row(band)
 		for i := lo; i < hi; i++ {
 			shifted(row, i)
 			w := d.root[i] * d.root[i] / float64(d.N)
@@ -159,18 +97,17 @@ func (d *design) build(ctx context.Context) error {
 			asm.Mul(row, row, row)
 			asm.Axpy(w, row, sum[q+1:])
 		}
-		return nil
 	})
 	if err != nil {
 		return err
 	}
 	moments := make([]float64, 2*(q+1))
-	sums.TMulVec(moments, slices.Repeat([]float64{1}, (d.N+step-1)/step))
+	sums.TMulVec(moments, slices.Repeat([]float64{1}, d.bands(q)))
 	means := moments[:q+1]
 	factors := d.standardise(means, moments[q+1:], powers)
 
 	d.z, d.y = mat.NewDense(d.N, q, nil), make([]float64, d.N)
-	return lim.Split(ctx, "", d.N, step, func(_, lo, hi int) error {
+	return d.inBands(ctx, q, func(_, lo, hi int) {
 		row := make([]float64, q+1)
 		for i := lo; i < hi; i++ {
 			shifted(row, i)
@@ -180,6 +117,19 @@ func (d *design) build(ctx context.Context) error {
 			asm.Mul(d.z.Row(i), row[:q], factors[:q])
 			d.y[i] = row[q] * factors[q]
 		}
+	})
+}
+
+// bands returns the number of parts that inBands cuts the rows into.
+func (d *design) bands(width int) int { return (d.N-1)/bandRows(width) + 1 }
+
+func bandRows(width int) int { return max(1<<17/(width+16), 32) }
+
+// inBands runs do on bands of rows, for a pass over that many values in each row.
+func (d *design) inBands(ctx context.Context, width int, do func(band, lo, hi int)) error {
+	lim, rows := d.lim.Quiet().Sized(20*float64(d.N)*float64(width+16)), bandRows(width)
+	return lim.Split(ctx, "", d.N, rows, func(_, lo, hi int) error {
+		do(lo/rows, lo, hi)
 		return nil
 	})
 }
@@ -240,15 +190,6 @@ func (d *design) gram(ctx context.Context, dual bool) (*mat.Sym, error) {
 		return nil, err
 	}
 	return g, add(g, ctx, 1, d.z, d.lim.Option())
-}
-
-// name returns a term's name for a message.
-func (d *design) name(k int) string {
-	t := d.terms[k]
-	if t.level >= 0 {
-		return fmt.Sprintf("level %q of column %q", d.Schema.Level(t.column, t.level), d.Schema.Name(t.column))
-	}
-	return fmt.Sprintf("column %q", d.Schema.Name(t.column))
 }
 
 func sequence(n int) []int {

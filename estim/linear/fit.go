@@ -72,7 +72,10 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 	if err != nil {
 		return nil, err
 	}
-	m := d.model(sol)
+	m, err := d.model(ctx, sol)
+	if err != nil {
+		return nil, err
+	}
 	if sol.heldOut != nil {
 		d.assess(m, sol.heldOut)
 	}
@@ -123,7 +126,7 @@ func (d *design) rmse(squares float64) float64 {
 }
 
 // model returns the solution in the data's units.
-func (d *design) model(sol *solution) *Model {
+func (d *design) model(ctx context.Context, sol *solution) (*Model, error) {
 	q := len(d.terms)
 	m := &Model{base: d.Base(d.method, nil), level: d.anchor[q] + d.offset[q]}
 	slopes := make([]float64, q)
@@ -135,7 +138,10 @@ func (d *design) model(sol *solution) *Model {
 	}
 	intercept := m.level - asm.Dot(slopes, d.anchor[:q])
 	if sol.exact != nil {
-		m.level, intercept = sol.exact.refine(d, slopes, m.level, intercept)
+		var err error
+		if m.level, intercept, err = sol.exact.refine(ctx, d, slopes, m.level, intercept); err != nil {
+			return nil, err
+		}
 		m.spread = sol.exact.spread
 	}
 	for k, slope := range slopes {
@@ -151,7 +157,7 @@ func (d *design) model(sol *solution) *Model {
 	if !d.noIntercept || intercept != 0 {
 		s.Intercept = estim.Fixed(intercept)
 	}
-	return m
+	return m, nil
 }
 
 // describe lists a coefficient for each number, and for each level but a category's

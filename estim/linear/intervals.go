@@ -59,7 +59,7 @@ func (v intervals) halfWidth(level float64) float64 {
 	if v.spread != nil {
 		return student.HalfWidth(level, v.spread.freedom) * v.spread.sigma
 	}
-	return v.misses.quantile(level)
+	return fitted.ErrorBound(v.misses.sizes, level)
 }
 
 func (v intervals) around(row []float64, half float64) (lower, upper float64, err error) {
@@ -136,17 +136,6 @@ func newCalibration(sizes []float64) *calibration {
 		kept[i] = sizes[int64(i+1)*int64(len(sizes)+1)/int64(len(kept)+1)-1]
 	}
 	return &calibration{kept}
-}
-
-// quantile returns the size that a new error stays within with probability level. Of
-// n errors, the kth smallest bounds it with probability k/(n+1). Past the last, the
-// tail is that of Student's t.
-func (c *calibration) quantile(level float64) float64 {
-	n := len(c.sizes)
-	if k := int(math.Ceil(level * float64(n+1))); k <= n {
-		return c.sizes[k-1]
-	}
-	return c.sizes[n-1] * student.HalfWidth(level, n) / student.HalfWidth(float64(n)/float64(n+1), n)
 }
 
 func (c *calibration) code(codec *modelfile.Codec) {

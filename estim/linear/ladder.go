@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -81,7 +82,11 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 		sol.warn(estim.WarnRankReached, "%d was asked for as the %s, but the data give only %d, and the fit stops there.", l.fixed, l.param, count)
 	}
 	if l.fixed == 0 && count == most && most < folds[0].rank() {
-		sol.warn(estim.WarnUpperEdge, "The search for the %s stopped at the top of its range, %d; more might be better.", l.param, most)
+		meaning := "More might be better."
+		if l.criterion.informational() && most >= d.freedom()/2 {
+			meaning = "With so many columns for the rows, AIC and BIC reward fitting the noise: choose by cv."
+		}
+		diagnose.Edge(&sol.report, estim.WarnUpperEdge, l.param, "", float64(most), meaning)
 	}
 	if l.pathless {
 		sol.report.Path = nil

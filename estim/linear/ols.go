@@ -46,11 +46,13 @@ func fitOLS(ctx context.Context, d *design) (*solution, error) {
 	if err := e.infer(ctx, d, sol); err != nil || !d.holdOut {
 		return sol, err
 	}
-	basis := e.gather(d, e.kept)
-	if err := e.factor.ForwardRows(ctx, basis, d.lim.Option()); err != nil {
+	basis, err := e.gather(ctx, d)
+	if err == nil {
+		err = e.factor.ForwardRows(ctx, basis, d.lim.Option())
+	}
+	if err != nil {
 		return nil, err
 	}
-	var err error
 	sol.heldOut, err = d.newSmoother(basis, false).residuals(ctx, slices.Repeat([]float64{1}, len(e.kept)))
 	sol.noteUnheld()
 	return sol, err
@@ -61,6 +63,7 @@ type exactFit struct {
 	kept     []int         // the terms that have a coefficient, in the order of factor
 	shrink   []float64     // for each term, what takes it from the design to the factored matrix
 	factor   *solve.Factor // of that matrix's inner products
+	space    *mat.Dense    // for that matrix
 	residual float64       // the norm of the design's residuals
 
 	// These are set by infer.
@@ -70,7 +73,7 @@ type exactFit struct {
 
 // leastSquares sets the solution's coefficients to the fit of the given terms.
 func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) error {
-	if err := d.reserve("least squares", float64(d.N)*float64(len(terms))*(2+1.0/7)); err != nil {
+	if err := d.reserve("least squares", float64(d.N)*float64(len(terms))*(1+1.0/7)); err != nil {
 		return err
 	}
 	// A value's rounding error is relative to its size before centring, so the rank is
@@ -82,8 +85,11 @@ func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) e
 	var ls *solve.LeastSquares
 	// Rounding can give a wide design one dimension more than centring left it.
 	for e.kept = terms; ls == nil || len(ls.Kept) > d.freedom(); {
-		var err error
-		if ls, err = solve.QR(ctx, e.gather(d, e.kept), d.y, float64(max(d.N, 32))*0x1p-52, d.lim.Option()); err != nil {
+		a, err := e.gather(ctx, d)
+		if err == nil {
+			ls, err = solve.QR(ctx, a, d.y, float64(max(d.N, 32))*0x1p-52, d.lim.Option())
+		}
+		if err != nil {
 			return err
 		}
 		e.kept = pick(e.kept, ls.Kept[:min(len(ls.Kept), d.freedom())])
@@ -110,16 +116,21 @@ func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) e
 	return nil
 }
 
-// gather returns the given terms as they are factored.
-func (e *exactFit) gather(d *design, terms []int) *mat.Dense {
-	a, shrink := mat.NewDense(d.N, len(terms), nil), pick(e.shrink, terms)
-	for i := range d.N {
-		from, to := d.z.Row(i), a.Row(i)
-		for c, k := range terms {
-			to[c] = from[k] * shrink[c]
-		}
+// gather returns the kept terms as they are factored.
+func (e *exactFit) gather(ctx context.Context, d *design) (*mat.Dense, error) {
+	shrink := pick(e.shrink, e.kept)
+	if e.space == nil {
+		e.space = mat.NewDense(d.N, len(e.kept), nil)
 	}
-	return a
+	a := e.space.Slice(0, d.N, 0, len(e.kept))
+	return a, d.inBands(ctx, len(e.kept), func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			from, to := d.z.Row(i), a.Row(i)
+			for c, k := range e.kept {
+				to[c] = from[k] * shrink[c]
+			}
+		}
+	})
 }
 
 // infer finds what standard errors and intervals need.
@@ -166,59 +177,3 @@ func (e *exactFit) stdErr(k, first int, contrast bool) estim.Param {
 	}
 	return estim.Fixed(s.sigma / s.axes[i].scale * math.Sqrt(asm.Dot(sum, sum)))
 }
-
-// refine corrects the slopes, and returns the corrected prediction at the anchor and
-// at the origin. It solves RᵀR·δ = XᵀW(y − Xβ) with the right side taken from the raw
-// data in twice the precision (Björck's corrected seminormal equations), which
-// removes the rounding of centring and scaling along with that of the factors.
-func (e *exactFit) refine(d *design, slopes []float64, level, intercept float64) (newLevel, newIntercept float64) {
-	moments, total := make([]wide, len(e.kept)), wide{}
-	terms, beta, x := pick(d.terms, e.kept), pick(slopes, e.kept), make([]float64, len(e.kept))
-	_, exponent := math.Frexp(d.targetScale())
-	power := math.Ldexp(1, -exponent)
-	for i := range d.N {
-		row, residual := d.X.Row(i), wide{d.Y[i], 0}.plus(-1, intercept)
-		for c, t := range terms {
-			x[c] = t.of(row)
-			residual = residual.plus(-beta[c], x[c])
-		}
-		r := residual.value() * power * (d.Weight(i) / d.meanWeight)
-		total = total.plus(1, r)
-		for c, v := range x {
-			moments[c] = moments[c].plus(r, v)
-		}
-	}
-	step := make([]float64, len(e.kept))
-	for c, k := range e.kept {
-		centred := moments[c].plus(-d.anchor[k], total.high).plus(-d.anchor[k], total.low).plus(-d.offset[k], total.value())
-		step[c] = centred.value() / d.scale[k] * e.shrink[k]
-	}
-	e.factor.SolveVec(step, step)
-	atOrigin := wide{intercept, 0}.plus(float64(d.intercepts()), total.value()/float64(d.N)/power)
-	atAnchor := atOrigin
-	for c, k := range e.kept {
-		step[c] *= e.shrink[k] / d.scale[k] / power
-		atAnchor = atAnchor.plus(beta[c], d.anchor[k]).plus(-step[c], d.offset[k])
-		atOrigin = atOrigin.plus(-step[c], d.anchor[k]).plus(-step[c], d.offset[k])
-	}
-	if math.IsNaN(atAnchor.value() + atOrigin.value()) { // products of values near the limits of float64
-		return level, intercept
-	}
-	for c, k := range e.kept {
-		slopes[k] += step[c]
-	}
-	return atAnchor.value(), atOrigin.value()
-}
-
-// A wide is a sum that carries its rounding errors along.
-type wide struct{ high, low float64 }
-
-// plus returns w + a·b.
-func (w wide) plus(a, b float64) wide {
-	product := float64(a * b) // the conversion forbids fusing it into the sum
-	sum := w.high + product
-	taken := sum - w.high
-	return wide{sum, w.low + ((w.high - (sum - taken)) + (product - taken) + math.FMA(a, b, -product))}
-}
-
-func (w wide) value() float64 { return w.high + w.low }

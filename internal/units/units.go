@@ -71,7 +71,9 @@ func (u *Units) Shuffled(seed uint64) []int {
 // equal size, and returns each fold's rows in ascending order.
 func (u *Units) Folds(k int, seed uint64) [][]int {
 	order := u.Shuffled(seed)
-	slices.SortStableFunc(order, func(a, b int) int { return len(u.Rows(b)) - len(u.Rows(a)) })
+	if !u.Single() {
+		slices.SortStableFunc(order, func(a, b int) int { return len(u.Rows(b)) - len(u.Rows(a)) })
+	}
 	folds := make([][]int, min(k, u.Len()))
 	for _, unit := range order {
 		least := 0

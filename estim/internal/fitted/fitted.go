@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/student"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -81,4 +82,20 @@ func CheckLevel(param string, level float64) error {
 		return &estim.ParamError{Param: param, Problem: fmt.Sprintf("%v is not between 0 and 1; 90%% is 0.9", level)}
 	}
 	return nil
+}
+
+// ErrorBound returns the size that a new error stays within with probability level,
+// given the sizes of held-out errors in ascending order.
+func ErrorBound(sizes []float64, level float64) float64 {
+	n := len(sizes)
+	place := level * float64(n+1) // a new error falls below the k-th of n with probability k/(n+1)
+	k := int(place)
+	switch {
+	case k == 0:
+		return place * sizes[0]
+	case k < n:
+		return sizes[k-1] + (place-float64(k))*(sizes[k]-sizes[k-1])
+	}
+	// The residuals end here, so go on as Student's t would.
+	return sizes[n-1] * student.HalfWidth(level, n) / student.HalfWidth(float64(n)/float64(n+1), n)
 }
