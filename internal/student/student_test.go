@@ -27,3 +27,19 @@ func TestMatchesSciPy(t *testing.T) {
 		t.Errorf("HalfWidth(0.9, 7) = %v, want %v", got, want)
 	}
 }
+
+func TestHalfWidthForManyDegreesOfFreedom(t *testing.T) {
+	for _, c := range []struct {
+		level float64
+		df    int
+		want  float64 // scipy.stats.t.isf((1-level)/2, df)
+	}{
+		{0.9, 1001, 1.6463772921994684},
+		{0.999999, 1001, 4.922258736457859},
+		{0.9, math.MaxInt32, 1.6448536276610328},
+	} {
+		if got := HalfWidth(c.level, c.df); !(math.Abs(got-c.want) <= 1e-10) {
+			t.Errorf("HalfWidth(%v, %d) = %v, want %v", c.level, c.df, got, c.want)
+		}
+	}
+}
