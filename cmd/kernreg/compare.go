@@ -16,6 +16,7 @@ type compareCommand struct {
 	Path    string   `arg:"" name:"data" help:"The table, or - for standard input."`
 	Methods []string `placeholder:"M" help:"Some of ${methods} (default: all that suit the table)."`
 	Folds   count    `placeholder:"K" help:"The number of folds (default: 10)."`
+	Report  string   `placeholder:"PAGE" help:"Write a page of charts to this HTML file."`
 	JSON    bool     `help:"Print the ranking as JSON."`
 	Memory  byteSize `placeholder:"SIZE" help:"The most memory that the fits may take, such as 8GB (default: 2GiB)."`
 
@@ -40,6 +41,9 @@ func (c *compareCommand) Run(s *session) error {
 	}
 	contenders, err := c.Lineup.lineup(names, settings{Seed: c.Data.Seed})
 	if err != nil {
+		return err
+	}
+	if err := s.checkReport(c.Report, "", c.Path); err != nil {
 		return err
 	}
 	set, err := s.openData(c.Path, c.Data, c.Memory)
@@ -70,6 +74,9 @@ func (c *compareCommand) Run(s *session) error {
 		return err
 	}
 
+	if err := c.report(s, result, data, skipped, set.Notes); err != nil {
+		return err
+	}
 	if c.JSON {
 		err = s.printJSON(newComparisonJSON(result, data, skipped, set.Notes))
 	} else {

@@ -18,6 +18,7 @@ type fitCommand struct {
 	Path   string   `arg:"" name:"data" help:"The table, or - for standard input."`
 	Method string   `default:"krr" placeholder:"M" help:"One of ${methods} (default: krr)."`
 	Out    string   `placeholder:"MODEL" help:"Save the model to this file."`
+	Report string   `placeholder:"PAGE" help:"Write a page of charts to this HTML file."`
 	JSON   bool     `help:"Print the summary as JSON."`
 	Strict bool     `help:"If there is a warning, fail and save no model."`
 	Memory byteSize `placeholder:"SIZE" help:"The most memory that the fit may take, such as 8GB (default: 2GiB)."`
@@ -29,7 +30,7 @@ type fitCommand struct {
 func (*fitCommand) Help() string {
 	return `Examples:
 
-	kernreg fit data.csv
+	kernreg fit data.csv --report fit.html
 	kernreg fit data.csv --target price --exclude street --out price.model
 	kernreg fit data.csv --kernel gaussian --bandwidth 1.5 --lambda 0.1
 	kernreg fit data.csv --method local-linear --columns age --json
@@ -47,6 +48,9 @@ func (c *fitCommand) Run(s *session, parsed *kong.Context) error {
 	if err := s.checkOutput("--out", c.Out, c.Path); err != nil {
 		return err
 	}
+	if err := s.checkReport(c.Report, c.Out, c.Path); err != nil {
+		return err
+	}
 	set, err := s.openData(c.Path, c.Data, c.Memory)
 	if err != nil {
 		return err
@@ -57,7 +61,7 @@ func (c *fitCommand) Run(s *session, parsed *kong.Context) error {
 	}
 
 	started := time.Now()
-	model, _, err := fit(s, m, settings, set)
+	model, data, err := fit(s, m, settings, set)
 	if err != nil {
 		s.note(set.Notes...) // rows or columns that were left out may be the cause
 		return err
@@ -72,6 +76,9 @@ func (c *fitCommand) Run(s *session, parsed *kong.Context) error {
 		if err := saveModel(s, c.Out, model); err != nil {
 			return err
 		}
+	}
+	if err := c.report(s, m, settings, set, model, data); err != nil {
+		return err
 	}
 	if err := c.print(s, summary, seconds); err != nil || !failed {
 		return err

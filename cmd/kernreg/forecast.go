@@ -24,6 +24,7 @@ type forecastCommand struct {
 	Season   count       `placeholder:"N" help:"The periods in a cycle, or 1 for none (default: from the dates)."`
 	Interval probability `placeholder:"P" help:"The level of the forecasts' intervals (default: 0.9)."`
 	Out      string      `placeholder:"CSV" help:"Write every dated forecast to this file, or with - to standard output."`
+	Report   string      `placeholder:"PAGE" help:"Write a page of charts to this HTML file."`
 	JSON     bool        `help:"Print the results as JSON."`
 	Memory   byteSize    `placeholder:"SIZE" help:"The most memory that a window or a fit may take (default: 2GiB)."`
 
@@ -73,6 +74,9 @@ func (c *forecastCommand) Run(s *session) error {
 			return err
 		}
 	}
+	if err := s.checkReport(c.Report, c.Out, c.Path); err != nil {
+		return err
+	}
 	set, err := c.read(s)
 	if err != nil {
 		return err
@@ -87,6 +91,9 @@ func (c *forecastCommand) Run(s *session) error {
 	}
 	result.Notes = slices.Concat(set.Notes, result.Notes)
 
+	if err := c.report(s, result); err != nil {
+		return err
+	}
 	if err := c.print(s, result, set); err != nil {
 		return err
 	}
@@ -120,19 +127,7 @@ func (m contender) forecastMethod() forecast.Method {
 	if m.name == "krr" {
 		return forecast.KernelRidge(m.label, m.settings.krr())
 	}
-	refit := func(tuned estim.Summary) estim.FitFunc {
-		fixed := m.settings
-		fixed.Bandwidth.values, fixed.Lambda.Param = tuned.Bandwidth, tuned.Lambda
-		for _, d := range tuned.Details {
-			switch d.Name {
-			case "components", "size":
-				fixed.Components = count(d.Value)
-			case "mix":
-				fixed.Mix.Param = estim.Fixed(d.Value)
-			}
-		}
-		return m.build(fixed)
-	}
+	refit := func(tuned estim.Summary) estim.FitFunc { return m.build(m.settings.fixedAt(tuned)) }
 	return forecast.Method{Name: m.label, Fit: m.build(m.settings), Refit: refit}
 }
 

@@ -122,6 +122,24 @@ func (m method) check(s settings, given []string) error {
 	return nil
 }
 
+// fixedAt returns s with the parameters of a fit, which leaves nothing to tune.
+func (s settings) fixedAt(fit estim.Summary) settings {
+	s.Kernel, s.Bandwidth, s.Lambda.Param = fit.Kernel, bandwidths{values: fit.Bandwidth}, fit.Lambda
+	for _, d := range fit.Details {
+		switch d.Name {
+		case "components", "size":
+			s.Components = count(d.Value)
+		case "degree":
+			s.Degree = count(d.Value)
+		case "mix":
+			s.Mix.Param = estim.Fixed(d.Value)
+		case "neighbors":
+			s.Neighbors = neighbors{count: count(d.Value)}
+		}
+	}
+	return s
+}
+
 // kernel returns nil if the kernel is to be tuned. A degree implies the polynomial.
 func (s settings) kernel() kern.Kernel {
 	if s.Degree > 0 || s.Kernel == "polynomial" {
