@@ -104,8 +104,8 @@ func forecastText(r *forecast.Result, set *series.Set) string {
 	}
 	blocks := [][]string{{layout.Plain(title), span}}
 	for _, b := range r.Backtests {
-		heading := fmt.Sprintf("Horizon %d: backtest from %s origins, %s to %s; then the forecast for %s", b.Horizon,
-			layout.Count(int64(len(b.Origins))), r.Label(b.Origins[0]), r.Label(b.Origins[len(b.Origins)-1]), r.Label(r.Origin+b.Horizon))
+		heading := layout.Paragraph("", fmt.Sprintf("Horizon %d: backtest at %s origins from %s to %s, and the forecast for %s", b.Horizon,
+			layout.Count(int64(len(b.Origins))), r.Label(b.Origins[0]), r.Label(b.Origins[len(b.Origins)-1]), r.Label(r.Origin+b.Horizon)))
 		blocks = append(blocks, append([]string{heading, backtestTable(r, b)}, absenceLines("failed", absences(b.Failed, 0))...))
 	}
 	legend := "Relative MSE and the Diebold-Mariano test's p-value compare each method with the autoregression, ar."
@@ -117,11 +117,13 @@ func backtestTable(r *forecast.Result, b forecast.Backtest) string {
 	if r.Quantity != r.Target {
 		rows[0] = append(rows[0], r.Target)
 	}
+	// Forecasts show the decimals that the least error leaves meaningful.
+	shown := func(v float64) string { return layout.Number(v, 8) }
+	if least := b.Scores[0].RMSE; least > 1e-7 && least < 1e9 {
+		decimals := max(0, 2-int(math.Floor(math.Log10(least))))
+		shown = func(v float64) string { return strconv.FormatFloat(v, 'f', decimals, 64) }
+	}
 	for _, s := range b.Scores {
-		// A forecast needs the digits that its error leaves meaningful.
-		shown := func(v, rmse float64) string {
-			return layout.Number(v, 3+int(max(0, min(7, math.Ceil(math.Log10(math.Abs(v)/max(rmse, 0x1p-1022)))))))
-		}
 		p, interval := "", ""
 		if v, set := s.PValue.Get(); set && v < 0.001 {
 			p = "<0.001"
@@ -129,9 +131,9 @@ func backtestTable(r *forecast.Result, b forecast.Backtest) string {
 			p = strconv.FormatFloat(v, 'f', 3, 64)
 		}
 		if !math.IsNaN(s.Next.Lower) {
-			interval = shown(s.Next.Lower, s.RMSE) + " to " + shown(s.Next.Upper, s.RMSE)
+			interval = shown(s.Next.Lower) + " to " + shown(s.Next.Upper)
 		}
-		row := []string{s.Method, layout.Number(s.RMSE, 4), fmt.Sprintf("%.3f", s.RelativeMSE), p, shown(s.Next.Value, s.RMSE), interval}
+		row := []string{s.Method, layout.Number(s.RMSE, 4), fmt.Sprintf("%.3f", s.RelativeMSE), p, shown(s.Next.Value), interval}
 		if r.Quantity != r.Target {
 			row = append(row, layout.Number(s.Next.Target, 6))
 		}

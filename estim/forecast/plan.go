@@ -7,7 +7,7 @@ import (
 
 // seasonsAveraged is how many earlier seasons make up the seasonal predictor. More
 // would average out more noise, and follow a changing pattern more slowly.
-const seasonsAveraged = 4
+const seasonsAveraged = 8
 
 // A plan is the table as transformed for a stretch of neighbouring origins. What
 // it chooses, it chooses from the rows up to the first of them. Its slices begin
@@ -20,17 +20,25 @@ type plan struct {
 	season    int       // 0 unless the target repeats
 	scale     []float64 // the target, as its transform scales it
 	filled    []float64 // scale with its holes filled from the past, for use as a predictor
-	steps     []float64 // filled, differenced
+	steps     []float64 // filled, differenced and seasonally adjusted
 
 	others      [][]float64 // transformed
 	differenced []bool      // for each of the others, whether Auto chose so
 	depth       int         // the most rows that their lags and differences reach back
 }
 
+// seasons returns the lengths of cycle to look for.
+func (j *job) seasons() []int {
+	if j.table.Season > 0 {
+		return []int{j.table.Season}
+	}
+	return []int{4, 7, 12, 24}
+}
+
 // newPlan prepares for the origins from first to last.
 func (j *job) newPlan(horizon, first, last int) *plan {
 	history := max(0, first+1-j.Window-horizon-j.Lags)
-	reach := 2 + j.table.Season*(seasonsAveraged+1) + horizon
+	reach := 2 + slices.Max(j.seasons())*(seasonsAveraged+1) + horizon
 	p := &plan{job: j, horizon: horizon, offset: max(0, history-reach)}
 	resolve := func(s Series) Transform {
 		if s.Transform == Auto {
@@ -44,10 +52,10 @@ func (j *job) newPlan(horizon, first, last int) *plan {
 	p.filled = carried(p.scale)
 	p.steps = difference(slices.Clone(p.filled), p.transform.order())
 	// The season's predictor costs a season of pairs, which must leave enough.
-	recent := p.scale[history-p.offset : first+1-p.offset]
-	spare := first - j.start - j.table.Season - 2*horizon - j.leastPairs() - 2
-	if spare >= 0 && repeats(recent, j.table.Season) {
-		p.season = j.table.Season
+	longest := first - j.start - 2*horizon - j.leastPairs() - j.Lags - 2
+	p.season = findSeason(p.scale[history-p.offset:first+1-p.offset], j.seasons(), longest)
+	if p.season > 0 {
+		p.adjustSteps()
 	}
 
 	for _, s := range j.table.Others {
@@ -80,11 +88,25 @@ func (p *plan) base(t int) float64 {
 // seasonal returns the mean outcome, from the same point of earlier seasons, that
 // is known at t.
 func (p *plan) seasonal(t int) float64 {
-	var sum, count float64
 	latest := t - (p.horizon+p.season-1)/p.season*p.season
-	for s := latest; s >= 0 && s > latest-seasonsAveraged*p.season; s -= p.season {
-		if outcome := p.filled[s+p.horizon] - p.base(s); known(outcome) {
-			sum, count = sum+outcome, count+1
+	return p.acrossSeasons(latest, func(s int) float64 { return p.filled[s+p.horizon] - p.base(s) })
+}
+
+// adjustSteps leaves of each step what is unusual for its season. The lags then add
+// to the seasonal predictor, instead of repeating the pattern out of phase.
+func (p *plan) adjustSteps() {
+	for t := range slices.Backward(p.steps) {
+		p.steps[t] -= p.acrossSeasons(t-p.season, func(s int) float64 { return p.steps[s] })
+	}
+}
+
+// acrossSeasons returns the mean of value at latest and whole seasons before it, or
+// NaN if none is known.
+func (p *plan) acrossSeasons(latest int, value func(t int) float64) float64 {
+	var sum, count float64
+	for t := latest; t >= 0 && t > latest-seasonsAveraged*p.season; t -= p.season {
+		if v := value(t); known(v) {
+			sum, count = sum+v, count+1
 		}
 	}
 	return sum / count

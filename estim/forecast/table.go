@@ -14,8 +14,9 @@ type Table struct {
 	Target Series
 	Others []Series // further predictors
 
-	// Season is the number of rows in a cycle, such as 12 for monthly data. Where
-	// the target repeats with it, earlier seasons join the target's own lags.
+	// Season is the number of rows in a cycle, such as 12 for monthly data, or 1 for
+	// none. By default 4, 7, 12 and 24 are tried. Where the target repeats with it,
+	// earlier seasons join the target's own lags.
 	Season int
 
 	// Label names a row, counted from zero, in notes and errors. It is also asked
@@ -38,7 +39,7 @@ func (t Table) checked() (Table, error) {
 	if t.Label == nil {
 		t.Label = func(row int) string { return "row " + strconv.Itoa(row+1) }
 	}
-	if t.Season < 0 {
+	if t.Season = min(t.Season, len(t.Target.Values)); t.Season < 0 {
 		return t, &estim.ParamError{Param: "Season", Problem: "it is negative"}
 	}
 	all, names := append([]Series{t.Target}, t.Others...), map[string]bool{}

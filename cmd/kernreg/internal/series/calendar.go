@@ -25,7 +25,7 @@ const (
 // A Calendar holds the rows' periods, oldest first, and continues them.
 type Calendar struct {
 	Spacing string // such as "monthly"; empty for counters
-	Season  int    // rows in a year, week or day; 0 if there is no such cycle
+	Season  int    // rows in a year, week or day; 0 if unknown
 
 	times []time.Time
 	style style
@@ -79,12 +79,12 @@ func newCalendar(times []time.Time, style style) *Calendar {
 	return c
 }
 
-// cycle returns the number of steps in length, or 0 unless that is a whole number from 2 to 1,440.
+// cycle returns the number of steps in length, or 1 unless that is a whole number up to 1,440.
 func cycle(length, step int64) int {
-	if n := length / step; length%step == 0 && n >= 2 && n <= 1440 {
+	if n := length / step; length%step == 0 && n <= 1440 {
 		return int(n)
 	}
-	return 0
+	return 1
 }
 
 func weekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }

@@ -107,7 +107,7 @@ func (s *Set) choose(c Choice) error {
 		case slices.Contains(s.dates, column) || slices.Contains(excluded, column):
 		case col.Kind == table.Text || col.Kind == table.Date || dataset.Identifier(f, column):
 			if asked == nil && !slices.Contains(target, column) {
-				s.note("Column %s is not a series of numbers, and was left out.", table.Quote(col.Name))
+				s.note("Column %s holds text, dates or identifiers, and was left out.", table.Quote(col.Name))
 			}
 		default:
 			if rest = append(rest, column); c.Target == "" && col.Kind == table.Number {
