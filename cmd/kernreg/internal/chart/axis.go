@@ -103,7 +103,7 @@ func (s scale) ticks(room func(text string) float64) (ticks []tick) {
 	if s.Levels != nil {
 		return s.levelTicks(length / float64(len(s.Levels)))
 	}
-	for count := math.Floor(length/45) + 1; count >= 1; count-- {
+	for count := min(math.Floor(length/24)+1, 10); count >= 1; count-- {
 		ticks = s.roundTicks(count)
 		crowded := false
 		for i := 1; i < len(ticks); i++ {

@@ -72,20 +72,18 @@ func (c Chart) Write(w io.Writer) error {
 	xs, ys := c.X.span(c.Layers, Layer.xs), c.Y.span(c.Layers, Layer.ys)
 	d.X.Label, d.Y.Label = shorten(c.X.Label, c.Width-16), shorten(c.Y.Label, c.Width-16)
 
-	d.Plot.Top = 6 + lineHeight*float64(d.placeLegend())
-	if c.Y.Label != "" {
-		d.Plot.Top += lineHeight + 4
-	}
+	d.Plot.Top = d.placeLegend()
 	d.Plot.Height = c.Height - d.Plot.Top - 2*lineHeight - 8
 	y := scale{c.Y, ys, d.Plot.Height, 0}
-	d.YTicks = y.ticks(func(string) float64 { return 2 * lineHeight })
+	d.Plot.Left = c.Width / 14 // at least, so that charts above each other line up
+	d.YTicks = y.ticks(func(string) float64 { return 1.4 * lineHeight })
 	for i, t := range d.YTicks {
 		d.YTicks[i].Text = shorten(t.Text, c.Width*0.45)
-		d.Plot.Left = max(d.Plot.Left, textWidth(d.YTicks[i].Text)+12)
+		d.Plot.Left = max(d.Plot.Left, textWidth(d.YTicks[i].Text)+14)
 	}
 	d.Plot.Width = c.Width - d.Plot.Left - 12
 	x := scale{c.X, xs, 0, d.Plot.Width}
-	d.XTicks = slices.DeleteFunc(x.ticks(func(text string) float64 { return textWidth(text) + 14 }), func(t tick) bool {
+	d.XTicks = slices.DeleteFunc(x.ticks(func(text string) float64 { return textWidth(text) + 20 }), func(t tick) bool {
 		middle, half := d.Plot.Left+t.At, textWidth(t.Text)/2
 		return middle-half < 0 || middle+half > c.Width
 	})
@@ -95,22 +93,30 @@ func (c Chart) Write(w io.Writer) error {
 	return svg.Execute(w, d)
 }
 
-// placeLegend sets the named layers' keys in rows at the top, and returns the number of rows.
-func (d *drawing) placeLegend() (rows int) {
-	const sample, gap = 24, 14
-	at := d.Width
+// placeLegend sets the named layers' keys at the top right: beside the Y axis's label
+// if they all fit, and otherwise in rows above it. It returns the height that both take.
+func (d *drawing) placeLegend() (height float64) {
+	const sample, gap = 24, 10
+	at, row := 0.0, 0.0
 	for _, layer := range d.Layers {
 		if layer.Name == "" {
 			continue
 		}
 		name := shorten(layer.Name, d.Width-2*sample)
 		if at+sample+textWidth(name) > d.Width {
-			at, rows = 2, rows+1
+			at, row = 0, row+1
 		}
-		d.Legend = append(d.Legend, key{name, at, lineHeight*float64(rows) - 8, layer.sample()})
+		d.Legend = append(d.Legend, key{name, at, lineHeight*row + 14, layer.sample()})
 		at += sample + textWidth(name) + gap
 	}
-	return rows
+	if row == 0 && at+textWidth(d.Y.Label)+sample <= d.Width {
+		for i := range d.Legend {
+			d.Legend[i].X += d.Width - at
+		}
+	} else if at > 0 {
+		height = lineHeight * (row + 1)
+	}
+	return height + lineHeight + 10
 }
 
 func textWidth(text string) (width float64) {

@@ -55,11 +55,11 @@ type shape struct {
 
 func (l Layer) styled(path string) shape {
 	s := [...]shape{
-		Dots:  {Width: 6, Opacity: 0.75},
+		Dots:  {Width: 6, Opacity: 0.9},
 		Line:  {Width: 2.2},
 		Thin:  {Width: 1.2},
 		Guide: {Width: 1, Dashed: true},
-		Band:  {Opacity: 0.16},
+		Band:  {Opacity: 0.13},
 		Spots: {Width: 9},
 		Rows:  {Width: 9},
 	}[l.Mark]
@@ -87,13 +87,14 @@ func (l Layer) shapes(x, y scale) []shape {
 		dots := l.styled(l.dots(x, y))
 		// The more dots share the area, the smaller and lighter each is.
 		if crowd := float64(len(l.X)) * 1e3 / (x.to * y.from); crowd > 1 {
-			dots.Width, dots.Opacity = math.Round(max(6/math.Pow(crowd, 0.28), 2)*2)/2, 0.55
+			dots.Width, dots.Opacity = math.Round(max(6/math.Pow(crowd, 0.28), 2)*2)/2, 0.7
 		}
 		return []shape{dots}
 	case Spots, Rows:
 		return []shape{{Path: l.bars(x, y), Color: l.Color, Width: 2, Opacity: 0.6}, l.styled(l.dots(x, y))}
 	case Band:
-		return []shape{l.styled(l.band(x, y))}
+		edges := Layer{X: l.X, Y: l.Lower}.line(x, y) + Layer{X: l.X, Y: l.Upper}.line(x, y)
+		return []shape{l.styled(l.band(x, y)), {Path: edges, Color: l.Color, Width: 0.8, Opacity: 0.5}}
 	}
 	return []shape{l.styled(l.line(x, y))}
 }
@@ -207,7 +208,7 @@ func (l Layer) density(x, y scale) []shape {
 	var shapes []shape
 	for s := range paths {
 		if paths[s].Len() > 0 {
-			shapes = append(shapes, shape{Path: paths[s].String(), Color: l.Color, Width: cell, Opacity: float64(20+11*s) / 100, Square: true})
+			shapes = append(shapes, shape{Path: paths[s].String(), Color: l.Color, Width: cell, Opacity: float64(22+8*s) / 100, Square: true})
 		}
 	}
 	return shapes

@@ -31,14 +31,10 @@ func Compare(w io.Writer, about About, data estim.Data, c *estim.Comparison) err
 	p.Headlines = []headline{
 		{"Best method", best.Method, lead},
 		{"Its RMSE", number(best.RMSE), "standard error " + layout.Number(best.StdErr, 2)},
-		{"Its R²", r2(best, baseline), "on held-out rows"},
+		{"Its R²", r2(best.RMSE, baseline.RMSE), "on held-out rows"},
 		{"RMSE of the mean", number(baseline.RMSE), "with no columns"},
 	}
 	return p.write(w)
-}
-
-func r2(s, baseline estim.Score) string {
-	return layout.Number((&estim.ErrorEstimate{MeanRMSE: baseline.RMSE}).R2(s.RMSE), 3)
 }
 
 func ranking(scores []estim.Score, baseline estim.Score) section {
@@ -62,7 +58,7 @@ func ranking(scores []estim.Score, baseline estim.Score) section {
 		}
 		layer.X, layer.Y = append(layer.X, s.RMSE), append(layer.Y, float64(row))
 		layer.Lower, layer.Upper = append(layer.Lower, s.RMSE-s.StdErr), append(layer.Upper, s.RMSE+s.StdErr)
-		t.add(s.Method, number(s.RMSE), layout.Number(s.StdErr, 2), r2(s, baseline), verdict, fmt.Sprintf("%.2f", s.Elapsed.Seconds()))
+		t.add(s.Method, number(s.RMSE), layout.Number(s.StdErr, 2), r2(s.RMSE, baseline.RMSE), verdict, fmt.Sprintf("%.2f", s.Elapsed.Seconds()))
 	}
 	return section{Heading: "Ranking", Text: text, Tables: []table{t}, Charts: []chart.Chart{{
 		Title: "methods ranked by RMSE", Width: wide, Height: float64(72 + 28*len(scores)),

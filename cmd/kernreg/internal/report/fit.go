@@ -60,13 +60,12 @@ func errorHeadlines(s estim.Summary) []headline {
 	if e == nil {
 		return nil
 	}
-	r2 := func(rmse float64) string { return fmt.Sprintf("%.3f", e.R2(rmse)) }
 	headlines := []headline{
 		{"RMSE of this fit", number(e.RMSE), e.Scheme},
-		{"R²", r2(e.RMSE), "on held-out rows"},
+		{"R²", r2(e.RMSE, e.MeanRMSE), "on held-out rows"},
 	}
 	if line, set := e.LineRMSE.Get(); set {
-		headlines = append(headlines, headline{"RMSE of a straight line", number(line), "R² " + r2(line)})
+		headlines = append(headlines, headline{"RMSE of a straight line", number(line), "R² " + r2(line, e.MeanRMSE)})
 	}
 	return append(headlines, headline{"RMSE of the mean", number(e.MeanRMSE), "with no columns"})
 }

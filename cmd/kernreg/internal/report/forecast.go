@@ -36,6 +36,9 @@ func Forecast(w io.Writer, about About, r *forecast.Result) error {
 
 func backtest(r *forecast.Result, b forecast.Backtest) section {
 	t := table{Header: []string{"Method", "RMSE", "Relative MSE", "p-value", "Forecast", "Lower", "Upper"}}
+	if slices.ContainsFunc(b.Scores, func(s forecast.Score) bool { return s.Next.Target != s.Next.Value }) {
+		t.Header = append(t.Header, "Implied level")
+	}
 	for _, s := range b.Scores {
 		name, p := s.Method, ""
 		if s.Benchmark {
@@ -44,7 +47,10 @@ func backtest(r *forecast.Result, b forecast.Backtest) section {
 		if v, set := s.PValue.Get(); set {
 			p = fmt.Sprintf("%.3f", v)
 		}
-		t.add(name, number(s.RMSE), layout.Number(s.RelativeMSE, 3), p, number(s.Next.Value), number(s.Next.Lower), number(s.Next.Upper))
+		t.add([]string{
+			name, number(s.RMSE), number(s.RelativeMSE), p,
+			number(s.Next.Value), number(s.Next.Lower), number(s.Next.Upper), layout.Number(s.Next.Target, 6),
+		}[:len(t.Header)]...)
 	}
 	rows := make([]float64, len(b.Origins))
 	for i, origin := range b.Origins {

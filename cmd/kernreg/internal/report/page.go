@@ -105,6 +105,14 @@ func optional(p estim.Param) string {
 	return ""
 }
 
+func r2(rmse, meanRMSE float64) string {
+	share := (&estim.ErrorEstimate{MeanRMSE: meanRMSE}).R2(rmse)
+	if share < -1000 {
+		return number(share)
+	}
+	return fmt.Sprintf("%.3f", share)
+}
+
 func percent(share float64) string { return layout.Number(100*share, 3) + "%" }
 
 func failures(failed []estim.Failure, where string) (warnings []string) {

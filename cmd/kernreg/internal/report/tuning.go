@@ -126,6 +126,9 @@ func errorCurve(x chart.Axis, criterion string, values, scores []float64, chosen
 	y := chart.Axis{Label: criterion}
 	if len(sorted) > 0 {
 		y.Range = around([]float64{sorted[0], sorted[len(sorted)*3/4], scores[chosen]}, scores)
+		if criterion == "RMSE" { // and a flat one must look flat
+			y.Range = append(y.Range, 1.03*sorted[0])
+		}
 	}
 	return chart.Chart{Title: criterion + " against " + x.Label, X: x, Y: y, Layers: []chart.Layer{curve, choice}}
 }
