@@ -45,7 +45,7 @@ func TestTicks(t *testing.T) {
 		{Axis{Name: func(i int) string { return "ABC"[i : i+1] }}, -0.1, 2.1, "A B C"},
 	} {
 		var texts []string
-		for _, tick := range (scale{c.axis, interval{c.lo, c.hi}, 0, 220}).ticks(textWidth) {
+		for _, tick := range (scale{c.axis, interval{c.lo, c.hi}, 0, 220}).ticks(func(text string) float64 { return textWidth(text) + 20 }) {
 			texts = append(texts, tick.Text)
 		}
 		if got := strings.Join(texts, " "); got != c.want {

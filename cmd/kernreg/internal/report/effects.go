@@ -19,7 +19,7 @@ const (
 // A profile is the prediction along one column, with the others held at a typical row.
 type profile struct {
 	column             int
-	discrete           bool
+	levels             []string  // of a category or a 0/1 column; otherwise nil
 	x, y, lower, upper []float64 // NaN where the model has no answer
 }
 
@@ -34,7 +34,7 @@ func (f Fit) Curve(ctx context.Context) (chart.Chart, error) {
 
 func (f Fit) effects(ctx context.Context, residuals []float64) (section, error) {
 	summary, schema := f.Model.Summary(), f.Model.Schema()
-	varying := slices.DeleteFunc(byRelevance(summary), func(j int) bool {
+	varying := slices.DeleteFunc(byRelevance(summary, schema), func(j int) bool {
 		lo, hi := schema.Range(j)
 		return lo == hi && schema.Len() > 1
 	})
@@ -78,14 +78,24 @@ func (f Fit) effects(ctx context.Context, residuals []float64) (section, error) 
 func (f Fit) grid(j, points int) profile {
 	schema := f.Model.Schema()
 	lo, hi := schema.Range(j)
-	p := profile{column: j, discrete: schema.Levels(j) > 0}
-	if p.discrete {
+	p := profile{column: j}
+	for code := range schema.Levels(j) {
+		p.levels = append(p.levels, schema.Level(j, code))
+	}
+	binary := p.levels == nil && lo == 0 && hi == 1
+	for i := 0; binary && i < len(f.Data.Y); i++ {
+		binary = f.Data.X.At(i, j) == 0 || f.Data.X.At(i, j) == 1
+	}
+	if binary {
+		p.levels = []string{"0", "1"}
+	}
+	if p.levels != nil {
 		points = min(int(hi-lo)+1, mostLevels)
 	}
 	for i := range points {
 		share := float64(i) / float64(max(points-1, 1))
 		x := (1-share)*lo + share*hi
-		if p.discrete {
+		if p.levels != nil {
 			x = lo + float64(i)
 		}
 		p.x = append(p.x, x)
@@ -172,7 +182,7 @@ func (f Fit) panel(p profile, target string, residuals []float64, legend bool) c
 		} else if schema.Len() > 1 {
 			y = p.at(x) + residuals[i]
 		}
-		if p.discrete { // spread a level's rows sideways, by the golden ratio's even sequence
+		if p.levels != nil { // spread a level's rows sideways, by the golden ratio's even sequence
 			x += 0.5 * (math.Mod(float64(i)*math.Phi, 1) - 0.5)
 		}
 		rows.X, rows.Y = append(rows.X, x), append(rows.Y, y)
@@ -186,14 +196,11 @@ func (f Fit) panel(p profile, target string, residuals []float64, legend bool) c
 		}
 	}
 	name := schema.Name(p.column)
-	c := chart.Chart{Title: target + " against " + name, X: chart.Axis{Label: name}, Y: chart.Axis{Label: target}}
+	c := chart.Chart{Title: target + " against " + name, X: chart.Axis{Label: name, Levels: p.levels}, Y: chart.Axis{Label: target}}
 	c.Layers = []chart.Layer{rows, band, fit}
-	if p.discrete {
+	if p.levels != nil {
 		fit.Mark, fit.Lower, fit.Upper = chart.Spots, p.lower, p.upper
 		c.Layers = []chart.Layer{rows, fit}
-		for code := range schema.Levels(p.column) {
-			c.X.Levels = append(c.X.Levels, schema.Level(p.column, code))
-		}
 	}
 	return c
 }

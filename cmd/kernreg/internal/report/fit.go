@@ -49,7 +49,7 @@ func (f Fit) Write(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	p.Sections = slices.DeleteFunc([]section{effects, f.errors(s, scored), tuning, parameters(s)}, func(s section) bool {
+	p.Sections = slices.DeleteFunc([]section{effects, f.errors(s, scored), tuning, parameters(s, f.Model.Schema())}, func(s section) bool {
 		return len(s.Charts)+len(s.Tables) == 0
 	})
 	return p.write(w)
@@ -121,7 +121,7 @@ func counted(data estim.Data, values []float64) []float64 {
 	return values
 }
 
-func parameters(s estim.Summary) section {
+func parameters(s estim.Summary, schema *estim.Schema) section {
 	tuned := func(param string) string {
 		if slices.Contains(s.Tuned, param) {
 			return " (tuned)"
@@ -147,7 +147,7 @@ func parameters(s estim.Summary) section {
 	if len(s.Relevance) > 1 {
 		columns.Header = append(columns.Header, "Relevance")
 	}
-	for _, j := range byRelevance(s)[:len(s.Bandwidth)] {
+	for _, j := range byRelevance(s, schema)[:len(s.Bandwidth)] {
 		cells := []string{s.Columns[j], number(s.Bandwidth[j])}
 		if len(s.Relevance) > 1 {
 			cells = append(cells, fmt.Sprintf("%.1f%%", 100*s.Relevance[j]))
@@ -174,14 +174,22 @@ func estimates(heading string, all []estim.Estimate) table {
 	return t
 }
 
-// byRelevance returns the columns' indices, the most relevant first.
-func byRelevance(s estim.Summary) []int {
-	order := make([]int, len(s.Columns))
+// byRelevance returns the columns' indices, the most relevant first. In a linear fit
+// that is the one whose range moves the prediction furthest.
+func byRelevance(s estim.Summary, schema *estim.Schema) []int {
+	order, relevance := make([]int, len(s.Columns)), make([]float64, len(s.Columns))
 	for j := range order {
 		order[j] = j
 	}
-	if len(s.Relevance) > 0 {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Relevance[b], s.Relevance[a]) })
+	for _, e := range s.Coefficients {
+		j, _ := schema.Index(e.Column)
+		reach := 1.0
+		if lo, hi := schema.Range(j); e.Level == "" {
+			reach = hi - lo
+		}
+		relevance[j] = max(relevance[j], math.Abs(e.Value)*reach)
 	}
+	copy(relevance, s.Relevance)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(relevance[b], relevance[a]) })
 	return order
 }

@@ -142,12 +142,12 @@ func zeroLine(x []float64) chart.Layer {
 }
 
 // around returns the range of the values, widened to take in others that lie
-// within its own length of it. One wild number then does not flatten a chart.
+// within a third of its length. One wild number then does not flatten a chart.
 func around(values []float64, others ...[]float64) []float64 {
 	core := chart.Extent(values)
 	if core == nil {
 		return nil
 	}
-	all, length := chart.Extent(append(others, core)...), core[1]-core[0]
+	all, length := chart.Extent(append(others, core)...), core[1]/3-core[0]/3
 	return []float64{max(all[0], core[0]-length), min(all[1], core[1]+length)}
 }

@@ -151,6 +151,18 @@ func TestCurveIsTheModelsAndLeavesOutWeightlessRows(t *testing.T) {
 	}
 }
 
+func TestWideLinearFitShowsTheColumnsThatMatter(t *testing.T) {
+	data := sampleData(60, 20)
+	for i := range data.Y {
+		data.X.Set(i, 19, 1000*float64(i%2))
+		data.Y[i] += 10 * float64(i%2)
+	}
+	s, err := newFit(t, estim.Adapt(linear.OLS{}), data).effects(t.Context(), make([]float64, 60))
+	if err != nil || len(s.Charts) != mostPanels || s.Charts[0].X.Label != "x20" {
+		t.Errorf("got %v, and %d charts of which the first is of %s", err, len(s.Charts), s.Charts[0].X.Label)
+	}
+}
+
 func TestMarkedChoiceHasTheFitsOwnError(t *testing.T) {
 	f := kernelFit(t, 3)
 	s, err := f.tuning(t.Context())

@@ -31,7 +31,7 @@ func (f Fit) tuning(ctx context.Context) (section, error) {
 		s.Text = "One parameter changes while the others stay as they are. A flat valley means that the choice matters little."
 		if len(data.Y) > f.Refit.Rows {
 			data = data.Take(drawRows(data, f.Refit.Rows))
-			s.Text += fmt.Sprintf(" These fits take %s rows at random. Fewer rows give a larger error, and favour more smoothing.",
+			s.Text += fmt.Sprintf(" The fits that vary one take %s rows at random, so their errors differ from the fit's, and may favour more smoothing.",
 				layout.Count(int64(len(data.Y))))
 		}
 		for _, v := range variations(f.Model.Summary(), f.Model.Schema()) {
@@ -89,7 +89,7 @@ func variations(s estim.Summary, schema *estim.Schema) (all []variation) {
 	case len(numbers) == 1:
 		all = append(all, variation{"bandwidth of " + s.Columns[numbers[0]], 8, widen})
 	case len(numbers) > 1:
-		all = append(all, variation{"all bandwidths, as a multiple of the fit's", 8, widen})
+		all = append(all, variation{"bandwidths, times the fit's", 8, widen})
 	}
 	if lambda, _ := s.Lambda.Get(); lambda > 0 {
 		all = append(all, variation{"lambda", 1000, func(s *estim.Summary, factor float64) float64 {
