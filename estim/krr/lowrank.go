@@ -106,12 +106,22 @@ func (r Regressor) survey(ctx context.Context, batches Batches) (*problem, *stre
 	return p, survey, err
 }
 
-// sampleRows returns how many rows to draw from a table of that many columns: four
-// for each centre and enough to tune on, in at most a quarter of the memory. If the
-// fit may be exact, it is at least as many as an exact fit could take.
+// poolRows returns how many rows that many centres are chosen from.
+func poolRows(rank int) int { return max(1<<14, 4*min(rank, 1<<28)) }
+
+// To tune bandwidths for a long table, a sample has up to mostSampleRows rows, within
+// mostSampleValues values.
+const mostSampleRows, mostSampleValues = 1 << 17, 1 << 21
+
+// sampleRows returns how many rows to draw from a table of that many columns: enough to
+// choose centres and to tune on, in at most a quarter of the memory. If the fit may be
+// exact, it is at least as many as an exact fit could take.
 func (r Regressor) sampleRows(columns int) int {
-	values := float64(work.Limits{MaxMemory: r.MaxMemory}.Memory()) / 8
-	rows := min(max(1<<14, 4*float64(r.Rank)), values/4/float64(3*columns+sampleOverhead))
+	values, rows := float64(work.Limits{MaxMemory: r.MaxMemory}.Memory())/8, float64(poolRows(r.Rank))
+	if len(r.Bandwidth) == 0 {
+		rows = max(rows, float64(min(mostSampleRows, mostSampleValues/columns)))
+	}
+	rows = min(rows, values/4/float64(3*columns+sampleOverhead))
 	if r.Rank <= 0 {
 		rows = max(rows, float64(sort.Search(1<<24, func(n int) bool { return exactValues(int64(n), columns) > values })))
 	}

@@ -88,7 +88,8 @@ func (plan *Plan) kernel() nystrom.Kernel {
 // chooseCentres sets the basis, for the plan's parameters and rank.
 func (plan *Plan) chooseCentres(ctx context.Context, lim work.Limits) error {
 	p, k := plan.problem, plan.kernel()
-	pool := plan.encode(p.sample.Data)
+	candidates, _ := plan.part(poolRows(plan.rank))
+	pool := plan.encode(candidates)
 	choice, err := nystrom.Choose(ctx, lim, k, pool.X, pool.Weights, plan.rank, p.Seed)
 	if err != nil {
 		return plan.singular(err, plan.chosen.lambda)

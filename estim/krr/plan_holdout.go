@@ -121,12 +121,18 @@ func (pr *probes) meanSquare(k int) float64 {
 	return sum / weight
 }
 
-// searchProbes is enough rows to compare two penalties, whose errors are so alike.
-const searchProbes = 2048
+// searchProbes returns how many rows compare two settings. Their errors are so alike
+// that few are needed, but more find smaller gains, and a long table can afford them.
+func (plan *Plan) searchProbes() int { return int(min(max(plan.rows/8, 1<<11), 1<<14)) }
+
+// gain returns the factor by which a score must fall for that to be more than luck.
+func (plan *Plan) gain() float64 {
+	return 1 - min(4/float64(min(plan.searchProbes(), plan.random)), 0.02)
+}
 
 // score returns the held-out mean square at lambda, and +Inf if that is singular.
 func (s *solver) score(ctx context.Context, lambda float64) (float64, error) {
-	pr, err := s.probe(ctx, lambda, searchProbes, []int{s.basis.Rank()})
+	pr, err := s.probe(ctx, lambda, s.searchProbes(), []int{s.basis.Rank()})
 	if singular(err) {
 		return math.Inf(1), nil
 	} else if err != nil {
@@ -135,43 +141,45 @@ func (s *solver) score(ctx context.Context, lambda float64) (float64, error) {
 	return pr.meanSquare(0), nil
 }
 
-// penalty returns the plan's λ with its score. If λ was tuned, for an exact fit of a
-// sample, it is first moved to suit these rows and centres.
+// penalty returns the plan's λ with its score. If λ was tuned, on fewer rows, it is first
+// moved to suit these rows and centres.
 func (s *solver) penalty(ctx context.Context) (lambda, score float64, err error) {
 	lambda = s.chosen.lambda
-	if !slices.Contains(s.chosen.tuned, "lambda") {
-		score, err = s.score(ctx, lambda)
+	if score, err = s.score(ctx, lambda); err != nil || !slices.Contains(s.chosen.tuned, "lambda") {
 		return lambda, score, err
 	}
-	return walk(lambda, 10, 12, func(lambda float64) (float64, error) { return s.score(ctx, lambda) })
+	least := min(lambda, leastLambdaPerRow*float64(s.sums.Rows())*s.problem.meanWeight)
+	factor, score, err := s.walk(score, 10, 12, func(factor float64) (float64, error) {
+		if moved := lambda * factor; moved >= least && moved <= math.MaxFloat64 {
+			return s.score(ctx, moved)
+		}
+		return math.Inf(1), nil
+	})
+	return lambda * factor, score, err
 }
 
-// walk looks for the least score among start·factorⁱ, for |i| up to steps. It goes on
-// while a step gains more than noise would, so on a plateau it stays at the start. It
-// goes up for as long as scores are infinite.
-func walk(start, factor float64, steps int, score func(float64) (float64, error)) (at, least float64, err error) {
-	const gain = 0.998
-	if least, err = score(start); err != nil {
-		return 0, 0, err
-	}
-	at = start
-	for _, step := range []float64{factor, 1 / factor} {
+// walk looks for the least score among the powers of base, at most steps either way from
+// 1, whose score is start. It goes on while a step gains, so on a plateau it stays at 1.
+// It goes up for as long as scores are infinite.
+func (plan *Plan) walk(start, base float64, steps int, score func(float64) (float64, error)) (at, least float64, err error) {
+	at, least = 1, start
+	for _, step := range []float64{base, 1 / base} {
 		for range steps {
 			next, err := score(at * step)
 			if err != nil {
 				return 0, 0, err
 			}
-			if !(next < gain*least || step > 1 && math.IsInf(least, 1)) {
+			if stuck := step > 1 && math.IsInf(least, 1); !stuck && !(next < plan.gain()*least) {
 				break
 			}
 			at, least = at*step, next
 		}
-		if at != start {
+		if math.IsInf(least, 1) {
+			return 1, least, nil
+		}
+		if at != 1 {
 			break
 		}
-	}
-	if math.IsInf(least, 1) {
-		at = start
 	}
 	return at, least, nil
 }

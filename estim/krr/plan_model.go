@@ -107,12 +107,14 @@ func note(summary *estim.Summary, format string, args ...any) {
 const errorProbes = 1 << 13
 
 // diagnose adds to m everything that follows from holding out rows of the sample.
-func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystrom.Fit, chosen parameters) (err error) {
+func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystrom.Fit, chosen parameters) error {
 	summary := &m.base.Summary
 	p.lim.Report("estimating the error", 0)
-	if summary.DegreesOfFreedom, err = s.freedom(ctx, fit); err != nil {
+	freedom, err := s.freedom(ctx, fit, 1<<11)
+	if err != nil {
 		return err
 	}
+	summary.DegreesOfFreedom = estim.Fixed(freedom)
 	var ranks []int
 	for rank := s.basis.Rank(); rank > 0 && len(ranks) < 6; rank /= 2 {
 		ranks = slices.Insert(ranks, 0, rank)
@@ -151,15 +153,15 @@ func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystro
 	return err
 }
 
-// freedom returns the sum of all rows' leverages, from those of some of the sample's.
-func (s *solver) freedom(ctx context.Context, fit *nystrom.Fit) (estim.Param, error) {
-	rows := s.encode(s.problem.sample.Take(diagnose.Spaced(s.random, searchProbes)))
+// freedom returns the sum of all rows' leverages, from those of at most limit of the sample's.
+func (s *solver) freedom(ctx context.Context, fit *nystrom.Fit, limit int) (float64, error) {
+	rows := s.encode(s.problem.sample.Take(diagnose.Spaced(s.random, limit)))
 	residuals, err := fit.Residuals(ctx, s.lim, rows, []int{s.basis.Rank()})
 	mean := 0.0
 	for i, r := range residuals[0] {
 		mean += rows.Weight(i) * r.Leverage / float64(len(rows.Y))
 	}
-	return estim.Fixed(min(mean*float64(s.sums.Rows()), float64(s.basis.Size()-1))), err
+	return min(mean*float64(s.sums.Rows()), float64(s.basis.Size()-1)), err
 }
 
 // describeError says how the error was estimated, and what the rank costs.

@@ -11,83 +11,120 @@ import (
 	"github.com/kernreg/kernreg/kern"
 )
 
-// A pilot fit has at most this rank, and rows in proportion.
+// A pilot is a fit of part of a plan's sample, at no more than pilotRank. It has a quarter
+// of the table's rows if that keeps n·rank² within pilotWork, and at least 8 for each centre.
 const (
-	pilotRank        = 1000
-	pilotRowsPerRank = 8
-	leastPilotRows   = 4000
+	pilotRank      = 1000
+	pilotWork      = 3e10
+	leastPilotRows = 4000
 )
 
-// suitRank adapts what was tuned for an exact fit to the plan's rank. Few centres do
-// better with wider bandwidths, and with the Gaussian, whose span converges fastest.
-// Candidates are scored by pilot fits of the sample.
+// A trial is parameters with a pilot's held-out mean square and degrees of freedom.
+type trial struct {
+	parameters
+	score, freedom float64
+}
+
+// suitRank adapts what was tuned for an exact fit of a few thousand rows to the plan. Few
+// centres do better with wider bandwidths, and with the Gaussian, whose span converges
+// fastest. Many rows may show detail that the few did not, and that needs narrower ones.
 func (plan *Plan) suitRank(ctx context.Context) error {
 	p, tuned := plan.problem, plan.chosen
-	if !slices.Contains(tuned.tuned, "bandwidth") || isProduct(tuned.kernel) || int64(plan.rank) >= plan.rows || plan.rank > 2*pilotRank {
+	short := plan.rank <= 2*pilotRank // or else the pilot would be far shorter of centres than the plan
+	long := plan.rows > 8*lastRung
+	if !slices.Contains(tuned.tuned, "bandwidth") || isProduct(tuned.kernel) || int64(plan.rank) >= plan.rows || !short && !long {
 		return nil
 	}
 	pilot, err := plan.newPilot()
 	if err != nil {
 		return err
 	}
-	kernels := []kern.Kernel{tuned.kernel}
-	if slices.Contains(tuned.tuned, "kernel") && tuned.kernel != (kern.Gaussian{}) {
-		kernels = append(kernels, kern.Gaussian{})
-	}
-	best, tried := math.Inf(1), 0.0
-	for _, k := range kernels {
-		candidate := tuned
-		candidate.kernel = k
-		_, _, err := walk(1, math.Sqrt2, 8, func(factor float64) (float64, error) {
-			p.lim.Report("suiting the rank", tried/(tried+3))
-			tried++
-			candidate.bandwidth = p.encoding.widened(tuned.bandwidth, factor)
-			lambda, score, err := pilot.try(ctx, candidate)
-			if candidate.lambda = lambda; score < 0.998*best {
-				plan.chosen, best = candidate, score
-			}
-			return score, err
-		})
-		if err != nil {
-			return err
+	best, trials := trial{parameters: tuned, score: math.Inf(1)}, 0.0
+	try := func(from parameters, factor float64) (trial, error) {
+		p.lim.Report("suiting the rank", trials/(trials+3))
+		trials++
+		from.bandwidth = p.encoding.widened(from.bandwidth, factor)
+		t, err := pilot.try(ctx, from)
+		if t.score < pilot.gain()*best.score {
+			best = t
 		}
+		return t, err
 	}
+	// Detail lies beyond a plateau, so go on narrowing while most centres are idle.
+	t, err := try(tuned, 1)
+	for step := 0; err == nil && long && step < 4 && t.freedom < float64(pilot.rank)/3 && t.score < 1.05*best.score; step++ {
+		t, err = try(t.parameters, 0.5)
+	}
+	starts := []trial{best}
+	if err == nil && short && slices.Contains(tuned.tuned, "kernel") && tuned.kernel != (kern.Gaussian{}) {
+		t = best
+		t.kernel = kern.Gaussian{}
+		t, err = try(t.parameters, 1)
+		starts = append(starts, t)
+	}
+	for i := 0; err == nil && short && i < len(starts); i++ {
+		_, _, err = pilot.walk(starts[i].score, math.Sqrt2, 8, func(factor float64) (float64, error) {
+			t, err := try(starts[i].parameters, factor)
+			return t.score, err
+		})
+	}
+	plan.chosen = best.parameters
 	p.lim.Report("suiting the rank", 1)
-	return nil
+	return err
 }
 
-// newPilot returns a plan like this one, for a table that is a part of its sample.
+// part returns at most limit of the sample's random rows, and then all its others.
+func (plan *Plan) part(limit int) (data estim.Data, random int) {
+	s := plan.problem.sample
+	if plan.random <= limit {
+		return s.Data, plan.random
+	}
+	rows := diagnose.Spaced(plan.random, limit)
+	for i := plan.random; i < s.N; i++ {
+		rows = append(rows, i)
+	}
+	return s.Take(rows), len(rows) - (s.N - plan.random)
+}
+
 func (plan *Plan) newPilot() (_ *Plan, err error) {
 	pilot, p := *plan, *plan.problem
 	pilot.rank = min(plan.rank, pilotRank)
-	rows := diagnose.Spaced(plan.random, max(pilotRowsPerRank*pilot.rank, leastPilotRows))
-	pilot.problem, pilot.random = &p, len(rows)
-	for i := plan.random; i < p.sample.N; i++ {
-		rows = append(rows, i)
-	}
-	pilot.rows, p.foundUnits, p.lim = int64(len(rows)), nil, p.lim.Quiet()
-	p.sample, err = sample.New(p.sample.Take(rows))
+	affordable := min(float64(plan.rows)/4, pilotWork/float64(pilot.rank*pilot.rank), mostSampleRows)
+	data, random := plan.part(max(int(affordable), 8*pilot.rank, leastPilotRows))
+	pilot.problem, pilot.random, pilot.rows = &p, random, int64(len(data.Y))
+	p.foundUnits, p.lim = nil, p.lim.Quiet()
+	p.sample, err = sample.New(data)
 	return &pilot, err
 }
 
-// try returns a pilot's best λ for the other parameters, and its score.
-func (plan *Plan) try(ctx context.Context, chosen parameters) (lambda, score float64, err error) {
+// try fits a pilot with those parameters, but the λ that suits them.
+func (plan *Plan) try(ctx context.Context, chosen parameters) (t trial, err error) {
 	p := plan.problem
-	plan.chosen = chosen
+	plan.chosen, t = chosen, trial{parameters: chosen, score: math.Inf(1)}
 	if err := plan.chooseCentres(ctx, p.lim); singular(err) {
-		return chosen.lambda, math.Inf(1), nil
+		return t, nil
 	} else if err != nil {
-		return 0, 0, err
+		return t, err
 	}
 	sums, err := plan.sum(ctx, p.lim, once(p.sample.Data))
 	if err != nil {
-		return 0, 0, err
+		return t, err
 	}
 	s, err := plan.newSolver(p.lim, sums)
 	if err != nil {
-		return 0, 0, err
+		return t, err
 	}
-	return s.penalty(ctx)
+	lambda, score, err := s.penalty(ctx)
+	if err != nil || math.IsInf(score, 1) {
+		return t, err
+	}
+	fit, err := s.solve(ctx, lambda, -1)
+	if err != nil {
+		return t, plan.singular(err, lambda)
+	}
+	t.lambda, t.score = lambda, score
+	t.freedom, err = s.freedom(ctx, fit, 384)
+	return t, err
 }
 
 // widened returns bandwidths by column that are factor times as wide. A category's
