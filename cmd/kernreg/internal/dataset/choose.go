@@ -166,8 +166,8 @@ func (s *Set) findCategories(r roles, c Choice) (map[int]*levels, error) {
 			return nil, fmt.Errorf("%s: %s is not among --columns; add it there", flag, table.Quote(name))
 		}
 		categories[column] = l
-		if slices.ContainsFunc(s.file.Columns[column].Sample, table.IsTotal) {
-			s.file.KeepTotals = true
+		for _, level := range s.file.Columns[column].Sample {
+			s.file.KeepLevel(level)
 		}
 	}
 	return categories, nil
@@ -233,7 +233,7 @@ func Identifier(f *table.File, column int) bool {
 	case countName.MatchString(col.Name) || column == 0 && col.Name == "X" && len(f.Columns) > 2: // R's name for an index that it read
 		for i, cell := range col.Sample {
 			if first := table.Level(col.Sample[0]); table.Level(cell) != strconv.Itoa(i+strings.Count(first, "1")) {
-				return table.IsTotal(cell)
+				return i > 0 && i == len(col.Sample)-1 && !strings.ContainsAny(cell, "0123456789") // a row of totals
 			}
 		}
 		return true

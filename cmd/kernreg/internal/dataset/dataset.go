@@ -40,6 +40,7 @@ type Set struct {
 // progress to limits, whose memory bounds [Set.Load].
 func Open(ctx context.Context, f *table.File, choice Choice, limits work.Limits) (*Set, error) {
 	s := &Set{file: f, limits: limits}
+	f.SkipCodes = true
 	if err := s.choose(choice); err != nil {
 		return nil, err
 	}

@@ -35,9 +35,10 @@ func NewQuery(f *table.File, schema *estim.Schema, keep []string) (*Query, error
 				q.codes[j] = map[string]int{}
 			}
 			q.codes[j][table.Level(schema.Level(j, code))] = code
-			f.KeepTotals = f.KeepTotals || table.IsTotal(schema.Level(j, code))
+			f.KeepLevel(schema.Level(j, code))
 		}
 	}
+	f.SkipCodes = true
 	match := q.matchByName
 	if !f.Named {
 		match = q.matchByPosition

@@ -98,15 +98,6 @@ func missingNumber(cell []byte) bool {
 	return missing(cell)
 }
 
-// IsTotal reports whether a row that starts with this label is a sum of others.
-func IsTotal(label string) bool {
-	switch strings.ToLower(strings.TrimSuffix(label, ":")) {
-	case "total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "totaal":
-		return true
-	}
-	return false
-}
-
 // Level returns the one spelling of a category's level that files may write in
 // several ways: accents composed, and a whole number without ".0".
 func Level(cell string) string {

@@ -28,8 +28,9 @@ func (f *File) describe(body []headRow, opts Options) {
 		if col.Kind == Number {
 			points, commas = points+t.points, commas+t.commas
 		}
-		// A label that recurs is a level, as in a table of men, women and the total.
-		f.KeepTotals = f.KeepTotals || t.totals > 1 && col.Kind == Text && 10*t.totals > t.cells
+		if col.labels = true; col.Kind == Text {
+			f.findLevels(col)
+		}
 	}
 	switch {
 	case opts.Decimal == ',' || opts.Decimal == 0 && commas > points:
@@ -41,14 +42,26 @@ func (f *File) describe(body []headRow, opts Options) {
 	}
 }
 
+// findLevels tells a text column of names from a category. A level that recurs
+// throughout is kept, as in a table of men, women and the total.
+func (f *File) findLevels(col *Column) {
+	counts := map[string]int{}
+	for _, cell := range col.Sample {
+		if counts[cell]++; counts[cell] > 1 && 10*counts[cell] > len(col.Sample) {
+			f.KeepLevel(cell)
+		}
+	}
+	col.labels = len(counts) > 5 && 10*len(counts) >= 9*len(col.Sample)
+}
+
 // A tally is the evidence of what a column holds.
 type tally struct {
-	cells, numbers, dates, totals int
-	units                         map[string]int // of the numbers that have one
-	attached                      int            // numbers that touch their unit, as in 4WD or 2b
-	fractions                     int            // those of them that are not whole
-	points, commas                int            // numbers that need that decimal mark
-	dayFirst, monthFirst          int            // dates that can be read in that order
+	cells, numbers, dates int
+	units                 map[string]int // of the numbers that have one
+	attached              int            // numbers that touch their unit, as in 4WD or 2b
+	fractions             int            // those of them that are not whole
+	points, commas        int            // numbers that need that decimal mark
+	dayFirst, monthFirst  int            // dates that can be read in that order
 }
 
 func (t *tally) add(cell []byte, c class) {
@@ -66,9 +79,6 @@ func (t *tally) add(cell []byte, c class) {
 			t.monthFirst++
 		}
 		return
-	}
-	if c == worded && IsTotal(string(cell)) {
-		t.totals++
 	}
 	s, ok := spell(cell)
 	if !ok {

@@ -46,7 +46,7 @@ func newParser(f *File, req Request) *parser {
 
 func (p *parser) parse(b *Block) error {
 	text, line := b.chunk, b.line
-	b.Rows, b.trailing, b.total = 0, 0, 0
+	b.Rows, b.trailing, b.summary = 0, 0, 0
 	b.Lines, b.Gaps, b.Numbers, b.texts = b.Lines[:0], b.Gaps[:0], b.Numbers[:0], b.texts[:0]
 	var cells [][]byte
 	for at := 0; at < len(text); {
@@ -126,12 +126,7 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 
 // ordinary reports whether a row with this first cell is certainly data.
 func ordinary(cell []byte) bool {
-	return len(cell) > 0 && cell[0] != '#' && cell[0] != '`' && !total(cell)
-}
-
-func total(cell []byte) bool {
-	first := cell[0] | 0x20
-	return (first == 't' || first == 's' || first == 'g') && len(cell) <= 12 && IsTotal(string(cell))
+	return len(cell) > 0 && cell[0] != '#' && cell[0] != '`' && summaryOf(cell) == noSummary
 }
 
 // isData reports whether a row is one of data, and counts it in b if it is empty.
@@ -143,9 +138,9 @@ func (p *parser) isData(b *Block, text []byte, cells [][]byte, line int) bool {
 		if len(cells) > 1 || len(p.slots) == 1 {
 			b.trailing++
 		}
-	case total(cells[first]) && !p.KeepTotals:
-		if b.trailing++; b.total == 0 {
-			b.total = line
+	case p.summarizes(cells[first], first):
+		if b.trailing++; b.summary == 0 {
+			b.summary, b.label = line, cells[first]
 		}
 	default:
 		return true

@@ -48,8 +48,9 @@ type Block struct {
 
 	width, textWidth int
 	texts            [][]byte
-	trailing         int // empty rows after the last
-	total            int // the line of a row of totals, or 0
+	trailing         int    // empty rows after the last
+	summary          int    // the line of the first summary row, or 0
+	label            []byte // and its first text
 
 	chunk []byte
 	line  int
@@ -108,9 +109,9 @@ func (f *File) Scan(ctx context.Context, req Request, deliver func(*Block) error
 		} else if err != nil {
 			return err
 		}
-		if b.total > 0 && !f.totals {
-			f.totals = true
-			f.note("The row of totals on line %d was left out, as is any other.", b.total)
+		if b.summary > 0 && !f.noted {
+			f.noted = true
+			f.note("The row %s on line %d is not an observation; it and any like it were left out.", Quote(string(b.label)), b.summary)
 		}
 		if b.Rows > 0 {
 			b.Lead, empty = empty, 0

@@ -52,7 +52,8 @@ type Column struct {
 	Unit    string   // written beside each number and not read, such as "$" or "kg"
 	Sample  []string // its cells in the first rows, without the missing ones
 
-	order DateOrder
+	order  DateOrder
+	labels bool // it holds numbers, dates or names, so a word in it is not a level
 }
 
 // A File is an open table. It is not safe for concurrent use.
@@ -62,16 +63,17 @@ type File struct {
 	Named   bool     // the file has a header
 	Notes   []string // how the file was read, where a user might expect otherwise
 
-	// KeepTotals makes a row labelled "Total" an ordinary one. Otherwise it is
-	// treated as empty, and noted.
-	KeepTotals bool
+	// SkipCodes treats FRED-MD's row of transform codes as a row of totals is: as
+	// empty, with a note.
+	SkipCodes bool
 
 	source    *source
 	delimiter byte
 	decimal   decimal
 	start     int // the offset of the data in the decoded text
 	startLine int
-	totals    bool // a row of totals has been noted
+	levels    map[string]bool // given to KeepLevel
+	noted     bool            // a summary row has been noted
 
 	exact, folded map[string][]int // the columns by name, made by Lookup
 }
