@@ -31,10 +31,8 @@ func (m *Model) Distribution(ctx context.Context, opts ...mat.Option) (*Distribu
 	if err != nil {
 		return nil, err
 	}
-	d := &Distribution{model: m, smoother: new(newSmoother(t, s.shape, 0, s.scale))}
-	if s.neighbors > 0 {
-		d.smoother.neighbors = max(int(int64(s.neighbors)*int64(t.n)/int64(s.n)), 1)
-	}
+	d := &Distribution{model: m, smoother: s.over(t)}
+	d.smoother.degree = 0
 	h := 0.0
 	if m.targetBandwidth > 0 {
 		h = min(max(m.targetBandwidth/s.yUnit, 1/maxScale), maxScale)
@@ -74,7 +72,7 @@ func (m *Model) scatter(ctx context.Context, lim work.Limits, free bool) (*table
 	scatter := &t
 	if rows != nil {
 		var err error
-		if scatter, err = t.arrange(ctx, lim.Quiet(), rows, s.scale); err != nil {
+		if scatter, err = t.subset(ctx, lim, rows, s.scale); err != nil {
 			return nil, err
 		}
 	}

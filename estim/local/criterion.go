@@ -34,8 +34,10 @@ func (c Criterion) loss(ctx context.Context, lim work.Limits, s *smoother, rows 
 	// Below this, residuals are rounding errors and must not decide anything.
 	floor := (1e-22*s.variance + 1e-300) * t.weight
 	if c != AICc {
-		// A row that gets no prediction costs more than one that gets a poor one.
-		sum := t.heldOut + 2*t.unserved*s.variance + floor
+		// An outlier need not be within another row's reach. But new rows get no
+		// prediction about as often as these, so more than a few cost dearly.
+		unserved := max(float64(t.empty-1)/float64(t.rows)-0.01, 0)
+		sum := t.heldOut + 2*unserved*t.weight*s.variance + floor
 		for j := range grad {
 			grad[j] = p.grad[j] / sum
 		}

@@ -45,7 +45,8 @@ func (e KernelDensity) Fit(ctx context.Context, data estim.Data) (*Density, erro
 	}
 	s := f.model.smoother
 	if s.numeric == 0 && data.Groups == nil { // equal rows are then counts, and not copies
-		s.unit, s.next, s.units = nil, nil, s.n
+		s.partition = partition{}
+		s.link()
 	}
 	if err := f.tune(densityLoss, true); err != nil {
 		return nil, err

@@ -105,9 +105,9 @@ func (t *tuner) explore() (best float64, err error) {
 		return 0, err
 	}
 	p, rng := len(t.theta), rand.New(rand.NewPCG(t.seed, 2))
-	budget := t.spent + 100*exploreFlops
+	budget := t.spent + 50*exploreFlops
 	if t.rows == nil {
-		budget += 300 * exploreFlops
+		budget += 250 * exploreFlops
 	}
 	for try := 0; try < 4*p+8 && t.spent < budget; try++ {
 		theta := slices.Clone(t.theta)
@@ -162,12 +162,11 @@ func (t *tuner) fromPilot() error {
 	for j := range scale {
 		scale[j] = math.Exp(-t.theta[j])
 	}
-	pilot, err := whole.arrange(t.ctx, t.lim.Quiet(), whole.draw(pilotRows, t.seed+1), scale)
+	pilot, err := whole.subset(t.ctx, t.lim, whole.draw(pilotRows, t.seed+1), scale)
 	if err != nil {
 		return err
 	}
-	t.s = newSmoother(pilot, whole.shape, whole.degree, whole.scale)
-	t.s.accuracy = searching
+	t.s = *whole.over(pilot)
 	err = t.several()
 	if t.s = whole; err != nil {
 		return err

@@ -44,7 +44,9 @@ func (f *fitting) diagnose() error {
 	for i, v := range p.heldOut {
 		heldOut[f.origin[i]] = min(max(s.target(v), -math.MaxFloat64), math.MaxFloat64)
 	}
-	m.base.HeldOut = f.sample.Base("", heldOut).HeldOut
+	if m.base.HeldOut = heldOut; s.n < f.given {
+		m.base.HeldOut = f.sample.Base("", heldOut).HeldOut
+	}
 	summary.DegreesOfFreedom = estim.Fixed(t.trace * float64(s.n) / float64(t.rows))
 	if t.rows < s.n {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("The error was estimated on %d of the rows.", t.rows))
@@ -69,7 +71,7 @@ func (f *fitting) judge(t tally) error {
 		advice = "Give more neighbors."
 	}
 	if t.empty > 0 {
-		f.warn(estim.WarnEmptyWindow, "", "%d of %d rows have no other row in their window, and were scored against the mean; "+
+		f.warn(estim.WarnEmptyWindow, "", "%d of %d rows have no other row in their window, and were scored by the nearest; "+
 			"a new row in such a place gets no prediction. Give a wider or adaptive bandwidth, or use the Gaussian kernel.", t.empty, t.rows)
 	}
 	if 20*t.lowered > t.rows {

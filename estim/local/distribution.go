@@ -43,7 +43,7 @@ func (d *Distribution) locate(w *window) (shift float64, err error) {
 	curve := d.model.smoother.open()
 	defer curve.close()
 	copy(curve.query, w.query)
-	curve.skip = curve.skip[:0]
+	curve.skip = nil
 	_, err = curve.predict(0)
 	return curve.value, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/units"
 )
 
 // An average marginal effect is linear in the targets: Σ loadings[i]·y[i]. The
@@ -55,6 +56,9 @@ func (s *smoother) sites(passes float64, seed uint64) (sites []site) {
 // effects sets the summary's average marginal effects, given the held-out fits by row of the table.
 func (f *fitting) effects(heldOut []float64) error {
 	s, effects := f.model.smoother, diagnose.Effects(f.sample)
+	if s.degree == 0 && s.metric == asm.Uniform { // its curve is a staircase, whose slopes say nothing
+		effects = slices.DeleteFunc(effects, func(e diagnose.Effect) bool { return !e.Contrast() })
+	}
 	var slopes, contrasts []int // places in effects
 	axes := make([]int, len(effects))
 	for e, effect := range effects {
@@ -69,6 +73,9 @@ func (f *fitting) effects(heldOut []float64) error {
 		return nil
 	}
 	sites := s.sites(float64(3+2*len(contrasts)), f.Seed)
+	if s.oneColumn() && len(slopes) == 1 && s.units > s.n-s.n/100 && s.n > 2*thinRows && 32*len(sites) < thinRows {
+		return f.longEffect(effects[0], sites, heldOut)
+	}
 	residuals, known := make([]float64, s.n), 0
 	for i, v := range heldOut {
 		if residuals[f.origin[i]] = s.y[i] - v; !math.IsNaN(v) {
@@ -86,7 +93,7 @@ func (f *fitting) effects(heldOut []float64) error {
 	}
 
 	if len(slopes) > 0 {
-		loadings, err := f.slopeLoadings(sites, pickInts(axes, slopes))
+		loadings, err := f.slopeLoadings(s, sites, pickInts(axes, slopes))
 		if err != nil {
 			return err
 		}
@@ -101,11 +108,51 @@ func (f *fitting) effects(heldOut []float64) error {
 		return err
 	})
 	for e, effect := range effects {
-		if math.Abs(values[e])+stdErrs[e] <= math.MaxFloat64 { // not if no window held both ends
-			f.model.base.Summary.Effects = append(f.model.base.Summary.Effects, effect.Estimate(f.sample, values[e], stdErrs[e]))
-		}
+		f.report(effect, values[e], stdErrs[e])
 	}
 	return err
+}
+
+func (f *fitting) report(e diagnose.Effect, value, stdErr float64) {
+	if math.Abs(value)+stdErr <= math.MaxFloat64 { // not if no window held both ends of a contrast
+		f.model.base.Summary.Effects = append(f.model.base.Summary.Effects, e.Estimate(f.sample, value, stdErr))
+	}
+}
+
+// thinRows is enough rows to find the standard error of a slope along one column.
+const thinRows = 1 << 16
+
+// longEffect reports the mean slope along the one column of a long table. Its standard
+// error is that of the same fit to a sample of the rows, times √(their share).
+func (f *fitting) longEffect(e diagnose.Effect, sites []site, heldOut []float64) error {
+	s := f.model.smoother
+	w := s.open()
+	defer w.close()
+	slope := 0.0
+	for i, at := range sites {
+		if w.aimAtSite(at); w.fit(needSlopes) {
+			w.differentiateValue()
+			slope += at.weight / s.weight * w.gradient[0]
+		}
+		sites[i].row = 0 // x alone places it, in any table
+	}
+	rows := s.draw(thinRows, f.Seed)
+	t, err := s.subset(f.ctx, f.lim, rows, s.scale)
+	if err != nil {
+		return err
+	}
+	thin := s.over(t)
+	loadings, err := f.slopeLoadings(thin, sites, []int{0})
+	if err != nil {
+		return err
+	}
+	residuals := pick(heldOut, rows)
+	for i := range residuals {
+		residuals[i] = t.y[i] - residuals[i]
+	}
+	stdErr := diagnose.StdErr(units.Singles(t.n), loadings[0], residuals) * math.Sqrt(float64(t.n)/float64(s.n))
+	f.report(e, slope*s.yUnit/s.axes[0].unit, stdErr*s.yUnit/s.axes[0].unit)
+	return nil
 }
 
 func pickInts(values, places []int) (picked []int) {
@@ -152,9 +199,7 @@ func (w *window) addShares(dst []float64, factor float64) {
 }
 
 // slopeLoadings returns the loadings of the mean derivative along each of axes.
-func (f *fitting) slopeLoadings(sites []site, axes []int) ([][]float64, error) {
-	s := *f.model.smoother
-	s.accuracy = searching
+func (f *fitting) slopeLoadings(s *smoother, sites []site, axes []int) ([][]float64, error) {
 	// Lanes sum apart, and their number must not depend on the workers.
 	lanes := make([][][]float64, min(max(1<<21/s.n/len(axes), 2), 8))
 	weights := make([]float64, len(lanes))

@@ -16,7 +16,8 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		return nil, estim.ErrNoModel
 	}
 	s, t := *m.smoother, m.smoother.table
-	s.table = &table{n: t.n, axes: t.axes, y: t.y[:t.n], yCentre: t.yCentre, yUnit: t.yUnit, unit: t.unit}
+	s.table = &table{n: t.n, axes: t.axes, y: t.y[:t.n], yCentre: t.yCentre, yUnit: t.yUnit}
+	s.unit = t.unit
 	for _, x := range t.x {
 		s.x = append(s.x, x[:t.n])
 	}
@@ -41,9 +42,6 @@ func (m *Model) UnmarshalBinary(file []byte) error {
 	})
 	if err != nil {
 		return err
-	}
-	if s.w == nil {
-		s.w = slices.Repeat([]float64{1}, s.n)
 	}
 	if err := s.index(context.Background(), work.Limits{Workers: 1}); err != nil {
 		return err
@@ -111,12 +109,12 @@ func (m *Model) checkParameters(c *modelfile.Codec, s *smoother) {
 	c.Require(within([]float64{m.targetBandwidth, math.Abs(s.yCentre)}, 0, math.MaxFloat64) && isUnit(s.yUnit), "its target's scale is out of range")
 }
 
-// checkRows requires the rows that were read to be as tabulate and arrange leave them.
+// checkRows requires the rows that were read to be as tabulate and reorder leave them.
 func (t *table) checkRows(c *modelfile.Codec) {
 	const why = "its rows are inconsistent"
 	optional := func(length int) bool { return length == 0 || length == t.n }
 	c.Require(t.n > 0 && len(t.x) == len(t.axes) && optional(len(t.w)) && optional(len(t.unit)), why)
-	c.Require(within(t.y, -8, 8) && within(t.w, leastWeight, 1), why)
+	c.Require(within(t.y, -16, 16) && within(t.w, leastWeight, 1), why)
 	for j, x := range t.x {
 		if !c.Require(len(x) == t.n, why) {
 			return

@@ -18,6 +18,7 @@ type fitting struct {
 	ctx    context.Context
 	lim    work.Limits
 	sample *sample.Sample
+	given  int // rows in the data, with those of weight zero
 	units  *units.Units
 	origin []int32 // for each row of the table, its place in the sample
 	model  *Model
@@ -52,6 +53,7 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 		return err
 	}
 	s := f.sample
+	f.given = len(data.Y)
 	kernel, err := f.check(s)
 	if err != nil {
 		return err
@@ -75,31 +77,21 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 			"lower the degree or use fewer columns", degree, numeric, terms, maxTerms)
 	}
 
-	// Finding the units and ordering the rows are independent, and neither is parallel throughout.
-	var (
-		t     *table
-		scale []float64
-	)
-	err = f.lim.Quiet().Sized(1000*float64(s.N)).Run(f.ctx, "", 2, func(_, task int) error {
-		if task == 0 {
-			f.units = s.Units()
-			return nil
-		}
-		t = tabulate(s)
-		scale = t.startingScales(m.base.Summary.Bandwidth)
-		return nil
-	})
-	if err != nil {
+	t := tabulate(s)
+	scale := t.startingScales(m.base.Summary.Bandwidth)
+	f.origin = sequence(s.N)
+	if t, err = t.reorder(f.ctx, f.lim, f.origin, scale); err != nil {
 		return err
 	}
-	if !f.units.Single() {
+	if s.Groups == nil && t.oneColumn() && !t.hasCopies() {
+		f.units = units.Singles(s.N)
+	} else if f.units = s.Units(); !f.units.Single() {
 		t.unit = make([]int32, s.N)
-		for i, u := range f.units.Of {
-			t.unit[i] = int32(u)
+		for i, row := range f.origin {
+			t.unit[i] = int32(f.units.Of[row])
 		}
 	}
-	f.origin = sequence(s.N)
-	if t, err = t.arrange(f.ctx, f.lim, f.origin, scale); err != nil {
+	if err := t.index(f.ctx, f.lim); err != nil {
 		return err
 	}
 	m.smoother = new(newSmoother(t, kernel, degree, scale))

@@ -14,14 +14,13 @@ type tally struct {
 	heldOut  float64 // Σ w·e², for residuals e without the row's unit
 	training float64 // Σ w·e², for residuals with it
 	trace    float64 // Σ of each row's share of its own fit
-	unserved float64 // Σ w over the rows whose window was empty without their unit
 
 	rows, empty, lowered, fits int
 }
 
 func (t *tally) add(u tally) {
 	t.weight, t.heldOut, t.training = t.weight+u.weight, t.heldOut+u.heldOut, t.training+u.training
-	t.trace, t.unserved = t.trace+u.trace, t.unserved+u.unserved
+	t.trace += u.trace
 	t.rows, t.empty, t.lowered, t.fits = t.rows+u.rows, t.empty+u.empty, t.lowered+u.lowered, t.fits+u.fits
 }
 
@@ -50,7 +49,7 @@ func (p *pass) record(t *tally, s *smoother, i int, f rowFit) {
 	t.weight, t.trace, t.rows = t.weight+w, t.trace+w*f.leverage, t.rows+1
 	t.heldOut, t.training = t.heldOut+w*without*without, t.training+w*with*with
 	if f.empty {
-		t.empty, t.unserved = t.empty+1, t.unserved+w
+		t.empty++
 	}
 	if f.lowered {
 		t.lowered++
@@ -69,7 +68,7 @@ func (w *window) fitRow(p *pass, i int) (f rowFit) {
 	if p.without {
 		w.aimAt(i, true)
 		if f.empty = !w.fit(0); f.empty {
-			f.heldOut = w.otherMean()
+			f.heldOut = w.makeshift()
 		} else {
 			f.heldOut, f.lowered = w.value, w.lowered()
 		}
@@ -84,13 +83,19 @@ func (w *window) fitRow(p *pass, i int) (f rowFit) {
 	if p.with {
 		w.aimAt(i, false)
 		w.fit(0)
-		f.fitted, f.leverage, f.lowered = w.value, w.leverage, w.lowered()
+		f.fitted, f.leverage, f.lowered = w.value, w.leverage, f.lowered || w.lowered()
 	}
 	return f
 }
 
-// otherMean returns the mean target of the rows that are not held out.
-func (w *window) otherMean() float64 {
+// makeshift returns what an empty window is scored by: the fit in one widened to the
+// nearest row, or if a category's levels are parted, the mean of the other rows.
+func (w *window) makeshift() float64 {
+	w.spare = 1
+	widened := w.fit(0)
+	if w.spare = 0; widened {
+		return w.value
+	}
 	s := w.s
 	weight, sum := s.weight, s.weight*s.mean
 	for _, i := range w.skip {

@@ -89,7 +89,7 @@ func (s *smoother) neighborMeasure() measure {
 func (w *window) adapt() {
 	s := w.s
 	copy(w.scale, s.scale)
-	if s.neighbors == 0 || s.numeric == 0 {
+	if s.neighbors+w.spare == 0 || s.numeric == 0 {
 		return
 	}
 	var distance float64

@@ -84,7 +84,7 @@ func (t *tuner) survey(grid []float64, f func(float64) (float64, error)) (scores
 	if t.rows != nil || !t.s.sweeps() || t.everyFitCounts || t.s.n <= 512 {
 		return mapScores(grid, f)
 	}
-	probes := t.s.draw(min(max(t.s.n/16, 128), 2048), t.seed)
+	probes := t.s.draw(min(max(t.s.n/16, 128), 1024), t.seed)
 	probe := func(at float64) (float64, error) {
 		t.rows = probes
 		defer func() { t.rows = nil }()
@@ -94,6 +94,9 @@ func (t *tuner) survey(grid []float64, f func(float64) (float64, error)) (scores
 	best, fits, probed, bar := 0, 0, -1, 0.0
 	for i, at := range grid {
 		if i > best+2 && fits > 256+t.s.n/1024 {
+			if i%2 == 1 && i > best+3 { // a basin is wider than two steps
+				continue
+			}
 			if probed != best {
 				if bar, err = probe(grid[best]); err != nil {
 					return nil, err
@@ -111,7 +114,13 @@ func (t *tuner) survey(grid []float64, f func(float64) (float64, error)) (scores
 		if scores[i], err = f(at); err != nil {
 			return nil, err
 		}
-		if fits = t.last.fits; scores[i] < scores[best]-negligible {
+		if fits = t.last.fits; fits > 1<<15 && scores[i] < scores[best]-0.2 {
+			// With next to no noise the score falls so steeply that a sample can follow it.
+			t.rows = t.s.draw(1<<13, t.seed)
+			rest, err := mapScores(grid[best:], f)
+			return append(slices.Repeat([]float64{math.Inf(1)}, best), rest...), err
+		}
+		if scores[i] < scores[best]-negligible {
 			best = i
 		}
 	}

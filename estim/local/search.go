@@ -18,24 +18,18 @@ const (
 
 // span returns the least and greatest measure of any point in a node's box.
 func (w *window) span(id int32, by measure) (least, most float64) {
-	for j, v := range w.s.box(id) {
-		q := w.at[j]
-		near, far := v.gap(q), q-v.lo
-		if v.hi-q > far {
-			far = v.hi - q
-		}
-		if j >= w.s.numeric {
-			if by == byDistance {
-				least, most = least+w.steps(j, near), most+w.steps(j, far)
-			}
-			continue
-		}
-		near, far = near*w.scale[j], far*w.scale[j]
+	box, numeric := w.s.box(id), w.s.numeric
+	at, scale := w.at[:numeric], w.scale[:numeric]
+	for j, v := range box[:numeric] {
+		near, far := v.gap(at[j])*scale[j], v.reach(at[j])*scale[j]
 		if by == byWidest {
 			least, most = max(least, near*near), max(most, far*far)
 		} else {
 			least, most = least+near*near, most+far*far
 		}
+	}
+	for j := numeric; j < len(box) && by == byDistance; j++ {
+		least, most = least+w.steps(j, box[j].gap(w.at[j])), most+w.steps(j, box[j].reach(w.at[j]))
 	}
 	return least, most
 }
@@ -125,9 +119,9 @@ func (w *window) gather(limit float64) {
 	}
 	w.take(0, w.place(0), radius)
 	n := len(g.w)
-	for range wholeStrips(n) - n {
-		g.x[0], g.w, g.wy = append(g.x[0], 0), append(g.w, 0), append(g.wy, 0)
-	}
+	var zeros [asm.Strip]float64
+	padding := zeros[:wholeStrips(n)-n]
+	g.x[0], g.w, g.wy = append(g.x[0], padding...), append(g.w, padding...), append(g.wy, padding...)
 	g.strips, w.hidden = g.x[0], w.gone
 	w.view(0, n)
 }
@@ -139,16 +133,23 @@ func (w *window) take(id int32, q, radius float64) {
 		w.pruned = true
 		return
 	}
-	first, _ := slices.BinarySearch(w.skip, nd.lo)
-	end, _ := slices.BinarySearch(w.skip, nd.hi)
+	first, end := 0, 0 // the node's rows among those held out
+	if n := len(w.skip); n > 0 && w.skip[0] < nd.hi && w.skip[n-1] >= nd.lo {
+		first, _ = slices.BinarySearch(w.skip, nd.lo)
+		end, _ = slices.BinarySearch(w.skip, nd.hi)
+	}
 	switch n := len(g.w); {
 	case end-first == int(nd.hi-nd.lo):
-	case nd.proxy >= 0 && end == first && w.smoothOver(box, q):
+	case nd.proxy >= 0 && w.smoothOver(box, q) && w.minor(w.skip[first:end], nd):
 		p := &s.proxies[nd.proxy]
 		g.w, g.wy = append(g.w, p.w[:]...), append(g.wy, p.wy[:]...)
-		middle, extent := box.middle()-w.centre[0], box.extent()
-		for _, u := range proxyAt {
-			g.x[0] = append(g.x[0], middle+u*extent)
+		g.x[0] = append(g.x[0], proxyAt...)
+		at, middle, extent := g.x[0][n:], box.middle()-w.centre[0], box.extent()
+		for i, u := range at {
+			at[i] = middle + u*extent
+		}
+		for _, row := range w.skip[first:end] { // taken back out of the proxy
+			g.x[0], g.w, g.wy = append(g.x[0], s.x[0][row]-w.centre[0]), append(g.w, -s.w[row]), append(g.wy, -s.wy[row])
 		}
 	case nd.right == 0:
 		g.x[0] = append(g.x[0], s.x[0][nd.lo:nd.hi]...)
@@ -163,6 +164,21 @@ func (w *window) take(id int32, q, radius float64) {
 	}
 }
 
+// minor reports whether rows are so small a part of a node that subtracting them loses no digits.
+func (w *window) minor(rows []int32, nd node) bool {
+	if len(rows) == 0 {
+		return true
+	}
+	if 4*len(rows) > int(nd.hi-nd.lo) {
+		return false
+	}
+	weight := 0.0
+	for _, row := range rows {
+		weight += w.s.w[row]
+	}
+	return 4*weight <= asm.Dot(w.s.proxies[nd.proxy].w[:], ones[:proxyPoints])
+}
+
 // smoothOver reports whether the kernel at q is so near a polynomial over box that
 // a proxy may stand in for the rows there.
 //
@@ -172,7 +188,7 @@ func (w *window) take(id int32, q, radius float64) {
 func (w *window) smoothOver(box interval, q float64) bool {
 	lo, hi := (box.lo-q)*w.scale[0], (box.hi-q)*w.scale[0]
 	if !w.s.compact() {
-		return (hi-lo)/2*max(math.Abs(hi+lo)/2, 3) <= w.s.accuracy.smooth
+		return 3*(hi-lo) <= 2*w.s.accuracy.smooth && (hi-lo)*math.Abs(hi+lo) <= 4*w.s.accuracy.smooth
 	}
 	// Next to the window's edge the kernel is a small difference of large terms.
 	const inside = 1 - 0x1p-10

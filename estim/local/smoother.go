@@ -80,6 +80,16 @@ func newSmoother(t *table, k shape, degree int, scale []float64) smoother {
 	return smoother{table: t, shape: k, degree: degree, scale: scale, accuracy: exact, windows: new(sync.Pool)}
 }
 
+// over returns the same smoother for a table of some of its rows.
+func (s *smoother) over(t *table) *smoother {
+	some := *s
+	some.table, some.windows = t, new(sync.Pool)
+	if s.neighbors > 0 {
+		some.neighbors = max(int(int64(s.neighbors)*int64(t.n)/int64(s.n)), 1)
+	}
+	return &some
+}
+
 // scales converts a bandwidth for each of the caller's columns to a scale for each axis.
 func (t *table) scales(bandwidth []float64) []float64 {
 	scale := make([]float64, len(t.axes))
@@ -123,6 +133,9 @@ func (s *smoother) queryFlops() float64 {
 	rows, terms := s.n, termCount(s.numeric, s.degree)
 	if s.proxies != nil {
 		rows = min(rows, 1024)
+		if s.grouped {
+			rows += int(2 * s.mateCount)
+		}
 	}
 	m := float64(terms)
 	return float64(rows+256)*(40+12*float64(len(s.axes))+4*m*m) + 4*m*m*m

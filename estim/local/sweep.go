@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/kernreg/kernreg/asm"
@@ -39,7 +40,7 @@ func (s *smoother) pieces(bandwidths float64) []int {
 		width = min(width, 0.5/s.scale[0])
 	}
 	for lo := 0; lo < s.n; {
-		rows := min(s.n-lo, 1<<15)
+		rows := min(s.n-lo, 1<<17)
 		if s.neighbors > 0 {
 			rows = min(rows, max(s.neighbors/4, asm.Strip))
 		} else {
@@ -83,9 +84,9 @@ func (w *window) sweepPiece(p *pass, t *tally, lo, hi int) {
 		w.fitEach(p, t, lo, hi)
 		return
 	}
-	var curve, leverage [sweepPoints]float64
+	c := interpolant{span: span}
 	t.fits += sweepPoints
-	if !w.interpolate(&curve, &leverage, span, p.without) {
+	if !w.interpolate(&c, p.without) {
 		if span.lo == span.hi {
 			w.fitEach(p, t, lo, hi)
 			return
@@ -94,19 +95,71 @@ func (w *window) sweepPiece(p *pass, t *tally, lo, hi int) {
 		w.sweepPiece(p, t, (lo+hi)/2, hi)
 		return
 	}
-	var f, g [chunk]float64
-	for ; lo < hi; lo += chunk {
-		n := min(chunk, hi-lo)
-		u, power := w.a[:n], w.b[:n]
-		asm.Shift(u, s.x[0][lo:lo+n], span.middle(), span.perRadius())
-		asm.Shift(f[:n], ones[:n], 0, curve[0])
-		asm.Shift(g[:n], ones[:n], 0, leverage[0])
-		for k, last := 1, ones[:n]; k < sweepPoints; k, last = k+1, power {
-			asm.Mul(power, last, u)
-			asm.Axpy(curve[k], power, f[:n])
-			asm.Axpy(leverage[k], power, g[:n])
+	if s.accuracy != exact && p.heldOut == nil && p.fitted == nil && s.unit == nil && s.weight == float64(s.n) {
+		w.recordNode(p, t, &c, 0, lo, hi)
+	} else {
+		w.recordRows(p, t, &c, lo, hi)
+	}
+}
+
+// An interpolant is the curve and the leverage over a span, as polynomials in its
+// coordinate from −1 to 1, lowest power first.
+type interpolant struct {
+	span            interval
+	curve, leverage [sweepPoints]float64
+}
+
+// evaluate returns the curve in w.c and the leverage in w.d, at the coordinates u.
+func (w *window) evaluate(c *interpolant, u []float64) (f, g []float64) {
+	f, g, power := w.c[:len(u)], w.d[:len(u)], w.b[:len(u)]
+	asm.Shift(f, ones[:len(u)], 0, c.curve[0])
+	asm.Shift(g, ones[:len(u)], 0, c.leverage[0])
+	for k, last := 1, ones[:len(u)]; k < sweepPoints; k, last = k+1, power {
+		asm.Mul(power, last, u)
+		asm.Axpy(c.curve[k], power, f)
+		asm.Axpy(c.leverage[k], power, g)
+	}
+	return f, g
+}
+
+// recordNode records those of a node's rows that are in [lo, hi), which have weight 1
+// and stand alone. Their squared residuals are y² − 2·y·f + f², which a proxy sums.
+func (w *window) recordNode(p *pass, t *tally, c *interpolant, id int32, lo, hi int) {
+	nd := w.s.nodes[id]
+	lo, hi = max(lo, int(nd.lo)), min(hi, int(nd.hi))
+	switch {
+	case lo >= hi:
+	case nd.proxy < 0 || nd.right == 0 && hi-lo < int(nd.hi-nd.lo):
+		w.recordRows(p, t, c, lo, hi)
+	case hi-lo < int(nd.hi-nd.lo):
+		w.recordNode(p, t, c, id+1, lo, hi)
+		w.recordNode(p, t, c, nd.right, lo, hi)
+	default:
+		stand, box, u := &w.s.proxies[nd.proxy], w.s.boxes[id], w.a[:proxyPoints]
+		asm.Shift(u, proxyAt, 0, box.extent())
+		asm.Shift(u, u, c.span.middle()-box.middle(), c.span.perRadius())
+		f, g := w.evaluate(c, u)
+		squares, trace := stand.squares, asm.Dot(stand.w[:], g)
+		for k, v := range f {
+			squares += v * (v*stand.w[k] - 2*stand.wy[k])
 		}
-		w.recordCurve(p, t, lo, f[:n], g[:n])
+		// Not if the squares cancel, nor if the leverage is too large for its mean to do.
+		rows := float64(hi - lo)
+		if squares < 1e-6*stand.squares || slices.Max(g) > 0.002 {
+			w.recordRows(p, t, c, lo, hi)
+			return
+		}
+		rest := 1 - trace/rows
+		t.add(tally{weight: rows, trace: trace, rows: hi - lo, heldOut: squares / (rest * rest), training: squares})
+	}
+}
+
+func (w *window) recordRows(p *pass, t *tally, c *interpolant, lo, hi int) {
+	for ; lo < hi; lo += chunk {
+		u := w.a[:min(chunk, hi-lo)]
+		asm.Shift(u, w.s.x[0][lo:lo+len(u)], c.span.middle(), c.span.perRadius())
+		f, g := w.evaluate(c, u)
+		w.recordCurve(p, t, lo, f, g)
 	}
 }
 
@@ -127,7 +180,7 @@ func (w *window) recordCurve(p *pass, t *tally, lo int, f, g []float64) {
 	s, n := w.s, len(f)
 	y, weights, unitWeights := s.y[lo:lo+n], s.w[lo:lo+n], s.w[lo:lo+n]
 	if s.unit != nil {
-		unitWeights = w.c[:n]
+		unitWeights = w.b[:n] // each is read before its place is written
 		for i := range unitWeights {
 			unitWeights[i] = s.unitWeight(lo + i)
 		}
@@ -157,12 +210,12 @@ func (w *window) recordCurve(p *pass, t *tally, lo int, f, g []float64) {
 	})
 }
 
-// interpolate finds the curve and the leverage over span, as polynomials in its
-// coordinate from −1 to 1, lowest power first. It reports whether they can be trusted.
-func (w *window) interpolate(curve, leverage *[sweepPoints]float64, span interval, holdOut bool) bool {
+// interpolate completes c from its span, and reports whether it can be trusted.
+func (w *window) interpolate(c *interpolant, holdOut bool) bool {
+	span := c.span
 	var f, g [sweepPoints]float64
-	w.skip = w.skip[:0]
-	if holdOut { // the row to be held out will be one of the neighbours
+	w.skip = nil
+	if holdOut && w.s.neighbors > 0 { // the row to be held out will be one of the neighbours
 		w.spare = 1
 		defer func() { w.spare = 0 }()
 	}
@@ -175,8 +228,8 @@ func (w *window) interpolate(curve, leverage *[sweepPoints]float64, span interva
 		}
 		f[i], g[i] = w.value, w.leverage*math.Exp(w.base/2)
 	}
-	fTail, fChange := toPowers(curve, &f)
-	gTail, _ := toPowers(leverage, &g)
+	fTail, fChange := toPowers(&c.curve, &f)
+	gTail, _ := toPowers(&c.leverage, &g)
 	if w.s.kinked() {
 		return gTail <= 0.02*g[0]
 	}

@@ -37,12 +37,7 @@ type table struct {
 	y              []float64 // (target − yCentre)/yUnit
 	yCentre, yUnit float64
 
-	// unit labels the rows that are held out together, and next links each such
-	// set in a ring. Both are nil if every row stands alone.
-	unit, next  []int32
-	unitWeights []float64 // by label
-	units       int
-	grouped     bool // some unit has rows with different x or y, and so is not just copies
+	partition
 
 	weight, mean, variance float64 // Σ w, and the moments of y
 
@@ -57,7 +52,7 @@ func wholeStrips(n int) int { return (n + asm.Strip - 1) / asm.Strip * asm.Strip
 // powerOfTwo returns a unit for a range of that half-width. Dividing by it is exact.
 func powerOfTwo(half float64) float64 {
 	_, exponent := math.Frexp(half)
-	return math.Ldexp(1, min(max(exponent, -1000), 1023))
+	return math.Ldexp(1, min(max(exponent, -1000), 1022))
 }
 
 func axesOf(s *sample.Sample) (axes []axis, numeric int) {
@@ -98,15 +93,16 @@ func tabulate(s *sample.Sample) *table {
 		}
 	}
 	t.yUnit = powerOfTwo(half)
+	inverse := 1 / t.yUnit
 	for i, y := range s.Y {
-		t.y[i] = y/t.yUnit - t.yCentre/t.yUnit
+		t.y[i] = y*inverse - t.yCentre*inverse
 	}
 	if half == 0 {
 		clear(t.y) // the quotients above may have overflowed
 	}
 
-	t.w = slices.Repeat([]float64{1}, s.N)
 	if s.Weights != nil {
+		t.w = make([]float64, s.N)
 		top := slices.Max(s.Weights)
 		for i, w := range s.Weights {
 			t.w[i] = max(w/top, leastWeight)
@@ -126,9 +122,18 @@ func (t *table) target(y float64) float64 {
 	return (t.yCentre/t.yUnit + y) * t.yUnit
 }
 
-// arrange returns a table of the given rows of t, ready for queries, and reorders
+// subset returns a table of the given rows of t, ready for queries. It reorders rows.
+func (t *table) subset(ctx context.Context, lim work.Limits, rows []int32, scale []float64) (*table, error) {
+	some, err := t.reorder(ctx, lim.Quiet(), rows, scale)
+	if err != nil {
+		return nil, err
+	}
+	return some, some.index(ctx, lim.Quiet())
+}
+
+// reorder returns a table of the given rows of t, ready to be indexed, and reorders
 // rows to match it. The tree splits whichever axis is widest once multiplied by scale.
-func (t *table) arrange(ctx context.Context, lim work.Limits, rows []int32, scale []float64) (*table, error) {
+func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scale []float64) (*table, error) {
 	if err := t.order(ctx, lim, rows, scale); err != nil {
 		return nil, err
 	}
@@ -145,17 +150,18 @@ func (t *table) arrange(ctx context.Context, lim work.Limits, rows []int32, scal
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return a, a.index(ctx, lim)
+	return a, err
 }
 
 // index derives all else from the axes, x, y, w and unit of rows that are in order.
+// A nil w means weights of 1.
 func (t *table) index(ctx context.Context, lim work.Limits) error {
 	padded := wholeStrips(t.n)
 	for j, x := range t.x {
 		t.x[j] = append(x, slices.Repeat(x[t.n-1:], padded-t.n)...)
+	}
+	if t.w == nil {
+		t.w = slices.Repeat(ones[:asm.Strip], padded/asm.Strip)[:t.n]
 	}
 	t.w, t.y = append(t.w, make([]float64, padded-t.n)...), append(t.y, make([]float64, padded-t.n)...)
 	t.wy = make([]float64, padded)
@@ -179,49 +185,6 @@ func (t *table) index(ctx context.Context, lim work.Limits) error {
 	t.link()
 	t.grow(0, t.n)
 	return t.condense(ctx, lim)
-}
-
-// link joins the rows of each unit in a ring, in ascending order.
-func (t *table) link() {
-	if t.units = t.n; t.unit == nil {
-		return
-	}
-	t.next = make([]int32, t.n)
-	last := slices.Repeat([]int32{-1}, int(slices.Max(t.unit))+1)
-	t.unitWeights = make([]float64, len(last))
-	for i, u := range t.unit {
-		t.next[i] = int32(i)
-		t.unitWeights[u] += t.w[i]
-		if before := last[u]; before >= 0 {
-			t.next[i], t.next[before] = t.next[before], int32(i)
-			t.units--
-			t.grouped = t.grouped || t.y[i] != t.y[before] || slices.ContainsFunc(t.x, func(x []float64) bool { return x[i] != x[before] })
-		}
-		last[u] = int32(i)
-	}
-}
-
-// unitWeight returns the weight of row i and those held out with it.
-func (t *table) unitWeight(i int) float64 {
-	if t.unit == nil {
-		return t.w[i]
-	}
-	return t.unitWeights[t.unit[i]]
-}
-
-// mates appends the rows that are held out with row i, itself included, in ascending order.
-func (t *table) mates(dst []int32, i int) []int32 {
-	if t.next == nil {
-		return append(dst, int32(i))
-	}
-	last := int32(i)
-	for t.next[last] > last {
-		last = t.next[last]
-	}
-	for row := t.next[last]; row != last; row = t.next[row] {
-		dst = append(dst, row)
-	}
-	return append(dst, last)
 }
 
 // pick returns values[rows], with room to be padded, or nil for nil.

@@ -27,16 +27,14 @@ type interval struct{ lo, hi float64 }
 func (v interval) middle() float64 { return v.lo/2 + v.hi/2 }
 func (v interval) radius() float64 { return v.hi/2 - v.lo/2 }
 
-// gap returns the distance from q to the interval's nearest point.
+// gap returns the distance from q to the interval's nearest point, and reach to its
+// farthest. Neither branches, as no predictor could guess which way.
 func (v interval) gap(q float64) float64 {
-	if q < v.lo {
-		return v.lo - q
-	}
-	if q > v.hi {
-		return q - v.hi
-	}
-	return 0
+	below, above := v.lo-q, q-v.hi
+	return (below + math.Abs(below) + (above + math.Abs(above))) / 2
 }
+
+func (v interval) reach(q float64) float64 { return math.Abs(q-v.middle()) + v.radius() }
 
 // leftRows returns how many of a node's n rows go to its left child.
 func leftRows(n int) int { return wholeStrips((n + 1) / 2) }
@@ -77,7 +75,10 @@ func (t *table) grow(lo, hi int) int32 {
 // every polynomial of degree below proxyPoints as the rows have. That is exact for
 // the compact kernels, which are polynomials of degree 9 at most, times the 4 of a
 // local quadratic's moments. For the Gaussian see window.smoothOver.
-type proxy struct{ w, wy [proxyPoints]float64 }
+type proxy struct {
+	w, wy   [proxyPoints]float64
+	squares float64 // Σ w·y²
+}
 
 const proxyPoints = 16
 
@@ -120,7 +121,9 @@ func (t *table) condense(ctx context.Context, lim work.Limits) error {
 		for _, id := range lowest[from:to] {
 			lo, hi, box := t.nodes[id].lo, t.nodes[id].hi, t.box(id)[0]
 			asm.Shift(at[:hi-lo], t.x[0][lo:hi], box.middle(), box.perRadius())
-			t.proxies[t.nodes[id].proxy].match(at[:hi-lo], t.w[lo:hi], t.wy[lo:hi])
+			p := &t.proxies[t.nodes[id].proxy]
+			p.match(at[:hi-lo], t.w[lo:hi], t.wy[lo:hi])
+			p.squares = asm.Dot(t.wy[lo:hi], t.y[lo:hi])
 		}
 		return nil
 	})
@@ -142,6 +145,7 @@ func (t *table) merge(id int32) {
 	box := t.box(id)[0]
 	for c, child := range [2]int32{id + 1, t.nodes[id].right} {
 		p, part := &t.proxies[t.nodes[child].proxy], t.box(child)[0]
+		t.proxies[t.nodes[id].proxy].squares += p.squares
 		copy(w[c*proxyPoints:], p.w[:])
 		copy(wy[c*proxyPoints:], p.wy[:])
 		for i, u := range proxyAt {

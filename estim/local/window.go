@@ -14,6 +14,7 @@ type window struct {
 	query []float64 // by axis
 	scale []float64 // the smoother's, or narrowed to the query's neighbours
 	skip  []int32   // the rows that are held out, ascending
+	self  [1]int32  // room for skip, if that is one row
 
 	// centre is where the polynomial is expanded: the query, or the nearest row if
 	// that is more accurate. Gaussian weights are then relative to that row's,
@@ -40,8 +41,8 @@ type window struct {
 	polynomial
 	mixture    mixture
 	spareSums  []float64
-	gradient   []float64 // by numeric axis
-	a, b, c, d [chunk]float64
+	gradient   []float64       // by numeric axis
+	a, b, c, d *[chunk]float64 // allocated apart, so that they start on cache lines
 }
 
 // A run is whole strips of points, at most a chunk, whose kernel values start at k[at].
@@ -55,6 +56,7 @@ func newWindow(s *smoother) *window {
 	p, room := len(s.axes), wholeStrips(s.n)
 	w := &window{query: make([]float64, p), scale: make([]float64, p), centre: make([]float64, p)}
 	w.at, w.origin = make([]float64, p), make([]float64, p)
+	w.a, w.b, w.c, w.d = new([chunk]float64), new([chunk]float64), new([chunk]float64), new([chunk]float64)
 	w.gradient = make([]float64, s.numeric)
 	if s.proxies != nil {
 		room = min(2*room, 4096)
@@ -73,7 +75,7 @@ func (w *window) aim(row []float64) {
 	for j, a := range w.s.axes {
 		w.query[j] = row[a.column] / a.unit
 	}
-	w.skip = w.skip[:0]
+	w.skip = nil
 }
 
 // aimAt points the window at row i of the table, and holds out its unit if asked.
@@ -81,8 +83,13 @@ func (w *window) aimAt(i int, holdOut bool) {
 	for j, x := range w.s.x {
 		w.query[j] = x[i]
 	}
-	if w.skip = w.skip[:0]; holdOut {
-		w.skip = w.s.mates(w.skip, i)
+	switch w.self[0] = int32(i); {
+	case !holdOut:
+		w.skip = nil
+	case w.s.unit == nil:
+		w.skip = w.self[:]
+	default:
+		w.skip = w.s.mates(i)
 	}
 }
 

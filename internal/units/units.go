@@ -23,6 +23,15 @@ func (u *Units) Rows(unit int) []int { return u.Order[u.Start[unit]:u.Start[unit
 // Single reports whether every row is a unit of its own.
 func (u *Units) Single() bool { return u.Len() == len(u.Of) }
 
+// Singles returns n rows that are each a unit, for a caller who knows that without [Find].
+func Singles(n int) *Units {
+	rows := make([]int, n+1)
+	for i := range rows {
+		rows[i] = i
+	}
+	return &Units{Of: rows[:n], Order: rows[:n], Start: rows}
+}
+
 // Find joins the rows that share a label in groups, which may be nil, and the
 // copies: rows with equal x whose y all agree. Rows with equal x and differing y
 // are honest replicates, and stay apart.
