@@ -19,32 +19,44 @@ func (t *tuner) several() error {
 	if _, err := t.scaleAll(descending(3, -2.5, 0.5), false); err != nil {
 		return err
 	}
-	start, p := slices.Clone(t.theta), len(t.theta)
-	// So many bandwidths can fit noise, and must then gain more than one nat each.
-	crowded := p > 8 && t.s.units < 20*p
-	if t.shared = crowded && t.s.units < 2*p; t.shared {
-		return nil
+	if p := len(t.theta); p > 8 && t.s.units < 20*p {
+		return t.sparingly()
 	}
 	score, err := t.explore()
-	if err == nil && t.rows != nil {
-		t.afford(descendFlops, 1024)
-		t.leavePlateaus(t.theta)
-		score, err = t.descend(t.theta, 1e-5)
-	} else if err == nil {
-		score, err = t.descend(t.theta, 1e-14) // so that the path to the floor leaves no trace
-	}
 	if err != nil {
 		return err
 	}
-	if crowded {
-		common, err := t.score(start, nil)
-		if err != nil {
-			return err
-		}
-		if t.shared = float64(t.s.units)/2*(common-score) < float64(p); t.shared {
-			t.theta = start
-			return nil
-		}
+	tolerance := 1e-14 // so that the path to the floor leaves no trace
+	if t.rows != nil {
+		t.afford(descendFlops, 1024)
+		t.leavePlateaus(t.theta)
+		tolerance = 1e-5
+	}
+	if score, err = t.descend(t.theta, tolerance); err != nil {
+		return err
+	}
+	return t.smoothOut(score)
+}
+
+// sparingly tunes so many bandwidths, for so few rows, that they could fit noise.
+// Each column in use is charged log p nats (Foster and George, 1994), and the result
+// must beat theta, in which the columns were scaled together.
+func (t *tuner) sparingly() error {
+	together, p := slices.Clone(t.theta), float64(len(t.theta))
+	t.afford(descendFlops, 1024)
+	bar, err := t.score(together, nil)
+	if t.shared = true; err != nil || float64(t.s.units) < p {
+		return err
+	}
+	t.charge = 2 * math.Log(p) / float64(t.s.units)
+	defer func() { t.charge = 0 }()
+	for j, b := range t.brackets {
+		t.theta[j] = b.wide
+	}
+	score, err := t.descend(t.theta, 1e-6)
+	if t.shared = score >= bar; t.shared || err != nil {
+		t.theta = together
+		return err
 	}
 	return t.smoothOut(score)
 }

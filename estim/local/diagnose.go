@@ -104,7 +104,7 @@ func (f *fitting) judgeEdges(all tally) {
 		case t.atTop(j):
 			wide = append(wide, fmt.Sprintf("%q", name))
 		case !t.atBottom(j) || j >= s.numeric:
-		case 2*all.trace > float64(all.rows):
+		case s.numeric == 1 && 2*all.trace > float64(all.rows):
 			diagnose.Edge(summary, estim.WarnLowerEdge, "bandwidth", name, h, "The fit follows the nearest rows, and does not smooth.")
 		default:
 			summary.Notes = append(summary.Notes, fmt.Sprintf("The bandwidth of %q is at the bottom of its range: each value is fitted apart.", name))

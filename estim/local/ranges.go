@@ -28,7 +28,7 @@ func (t *table) brackets() []bracket {
 }
 
 // bracketOf returns the bracket of a column that is smoothed in that many dimensions.
-// It runs from a quarter of the usual gap between values to a thousand times their range.
+// It runs from a fifth of a small gap between values to a thousand times their range.
 func bracketOf(x []float64, dimensions int) bracket {
 	extent := slices.Max(x) - slices.Min(x)
 	some := make([]float64, 0, min(len(x), 4096))
@@ -45,11 +45,11 @@ func bracketOf(x []float64, dimensions int) bracket {
 	if len(gaps) == 0 { // nearly all values are equal
 		return bracket{math.Log(extent / 8), math.Log(extent / 4), math.Log(1e3 * extent), math.Log(extent)}
 	}
-	gap := kth(gaps, (len(gaps)-1)/2)
+	gap := kth(gaps, (len(gaps)-1)/4)
 	if 2*len(gaps) > len(some) { // the rows that were passed over lie in the gaps
 		gap *= float64(len(some)) / float64(len(x))
 	}
-	b := bracket{lo: math.Log(gap / 4), hi: math.Log(1e3 * extent), wide: math.Log(extent / 2)}
+	b := bracket{lo: math.Log(gap / 5), hi: math.Log(1e3 * extent), wide: math.Log(extent / 2)}
 	b.start = min(max(math.Log(ruleOfThumb(some, len(x), dimensions)), b.lo+0.5), b.wide)
 	return b
 }

@@ -20,6 +20,7 @@ type tuner struct {
 	brackets []bracket // one for each axis, and then the loss's own
 	theta    []float64
 	rows     []int32 // where the loss is taken; nil for all
+	charge   float64 // added to the score for each column in use
 	last     tally   // of the latest score
 	spent    float64 // flops
 	reported float64
@@ -71,7 +72,14 @@ func (t *tuner) score(theta, grad []float64) (score float64, err error) {
 	for j := range t.s.scale {
 		t.s.scale[j] = min(math.Exp(-theta[j]), maxScale)
 	}
-	return t.rescore(theta[len(t.s.scale):], grad)
+	score, err = t.rescore(theta[len(t.s.scale):], grad)
+	for j := 0; j < len(t.s.scale) && t.charge > 0; j++ {
+		use := 1 / (1 + math.Exp(2*(theta[j]-t.brackets[j].wide)+1)) // from 0, smoothed out, to 1
+		if score += t.charge * use; grad != nil {
+			grad[j] -= 2 * t.charge * use * (1 - use)
+		}
+	}
+	return score, err
 }
 
 // rescore is score for the smoother's scales as they are.
@@ -153,13 +161,14 @@ func (t *tuner) gridStep() float64 {
 	return 0.4
 }
 
-// neighbors tunes the adaptive bandwidth's count, for the smoother's scales.
+// neighbors tunes the adaptive bandwidth's count, for the smoother's scales. It is at
+// least 2, or the curve would pass through every row.
 func (t *tuner) neighbors() error {
 	t.affordLine()
 	count := func(at float64) int { return int(math.Round(math.Exp(at))) }
 	type key struct{ count, rows int }
 	known := map[key]float64{}
-	at, err := t.scan(descending(math.Log(float64(t.s.n)), 0, t.gridStep()), true, func(at float64) (score float64, err error) {
+	at, err := t.scan(descending(math.Log(float64(t.s.n)), math.Ln2, t.gridStep()), true, func(at float64) (score float64, err error) {
 		t.s.neighbors = count(at)
 		k := key{t.s.neighbors, len(t.rows)}
 		if _, ok := known[k]; !ok {

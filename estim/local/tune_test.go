@@ -136,6 +136,16 @@ func TestIrrelevantColumnsAreSmoothedOut(t *testing.T) {
 	}
 }
 
+func TestManyColumnsDoNotFitNoise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("long")
+	}
+	s := fit(t, NadarayaWatson{}, noisy(120, 40, 1, 0.3, wave)).Summary()
+	if df, _ := s.DegreesOfFreedom.Get(); s.Relevance[0] < 0.95 || df > 40 {
+		t.Errorf("the summary is\n%v", s)
+	}
+}
+
 func TestGroupsAreHeldOutTogether(t *testing.T) {
 	units := noisy(30, 1, 5, 0.5, wave)
 	data := units.Take(slices.Repeat(rand.New(rand.NewPCG(1, 1)).Perm(30), 4))
@@ -162,7 +172,7 @@ func TestTunedParametersRepeatTheFit(t *testing.T) {
 func TestTunedCountOfNeighborsIsTheBest(t *testing.T) {
 	data := noisy(40, 1, 7, 0.3, wave)
 	best := heldOutMSE(fit(t, NadarayaWatson{Adaptive: true}, data))
-	for k := 1; k <= 40; k++ {
+	for k := 2; k <= 40; k++ {
 		if score := heldOutMSE(fit(t, NadarayaWatson{Neighbors: k, Diagnose: true}, data)); score < best*(1-1e-9) {
 			t.Errorf("%d neighbours score %v, and the tuned count %v", k, score, best)
 		}
