@@ -2,12 +2,14 @@ package fuzz
 
 import (
 	"bytes"
+	"context"
 	"encoding"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/kernreg/kernreg/estim"
@@ -18,14 +20,36 @@ import (
 	"github.com/kernreg/kernreg/mat"
 )
 
-// modelFileSeeds returns small files that between them use every part of the format.
-func modelFileSeeds(tb testing.TB) (files [][]byte) {
-	data := estim.Data{
+func modelFileData() estim.Data {
+	return estim.Data{
 		X:       mat.NewDense(6, 2, []float64{0, 0, 1, 1, 2, 2, 3, 0, 4, 1, 5, 2}),
 		Y:       []float64{1, 3, 2, 5, 4, 8},
 		Weights: []float64{1, 2, 1, 2, 1, 2},
 		Columns: []estim.Column{{}, {Levels: []string{"a", "b", "c"}}},
 	}
+}
+
+func modelFileBatch(yield func(estim.Data, error) bool) { yield(modelFileData(), nil) }
+
+var modelFilePlan = sync.OnceValues(func() (*krr.Plan, error) {
+	return krr.Regressor{Bandwidth: []float64{1, 0.5}, Lambda: estim.Fixed(0.1), Rank: 3, Diagnose: true}.Plan(context.Background(), modelFileBatch)
+})
+
+// modelFileSeeds returns small files that between them use every part of the format.
+func modelFileSeeds(tb testing.TB) (files [][]byte) {
+	add := func(saved encoding.BinaryMarshaler, err error) {
+		if err != nil {
+			tb.Fatal(err)
+		}
+		file, err := saved.MarshalBinary()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		files = append(files, file)
+	}
+	plan, err := modelFilePlan()
+	add(plan, err)
+	add(plan.Sum(tb.Context(), modelFileBatch))
 	h, lambda := []float64{1, 0.5}, estim.Fixed(0.1)
 	for _, fit := range []estim.FitFunc{
 		estim.Adapt(krr.Regressor{Bandwidth: h, Lambda: lambda, Linear: []string{"x1"}, Diagnose: true}),
@@ -36,15 +60,7 @@ func modelFileSeeds(tb testing.TB) (files [][]byte) {
 		estim.Adapt(linear.OLS{}),
 		estim.Adapt(linear.PLS{}),
 	} {
-		model, err := fit(tb.Context(), data)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		file, err := model.MarshalBinary()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		files = append(files, file)
+		add(fit(tb.Context(), modelFileData()))
 	}
 	return files
 }
@@ -95,10 +111,14 @@ func TestModelFileWithAnyFieldChanged(t *testing.T) {
 // checkModelFile requires a typed error, or a model that is safe to use and to save.
 func checkModelFile(t *testing.T, file []byte) {
 	var model interface {
-		estim.Model
+		encoding.BinaryMarshaler
 		encoding.BinaryUnmarshaler
 	}
 	switch kind, _ := estim.FileKind(file); kind {
+	case "krr-plan":
+		model = new(krr.Plan)
+	case "krr-sums":
+		model = new(krr.Sums)
 	case estim.KindLinear:
 		model = new(linear.Model)
 	case estim.KindLocal:
@@ -113,7 +133,17 @@ func checkModelFile(t *testing.T, file []byte) {
 		}
 		return
 	}
-	useLoadedModel(t, model)
+	switch loaded := model.(type) {
+	case estim.Model:
+		useLoadedModel(t, loaded)
+	case *krr.Plan:
+		if sums, err := loaded.Sum(t.Context(), modelFileBatch); err == nil {
+			useLoadedSums(t, loaded, sums)
+		}
+	case *krr.Sums:
+		plan, _ := modelFilePlan()
+		useLoadedSums(t, plan, loaded)
+	}
 
 	// A file may spell one model in several ways, but what is written must read back as it is.
 	saved, err := model.MarshalBinary()
@@ -121,6 +151,12 @@ func checkModelFile(t *testing.T, file []byte) {
 		t.Errorf("the model can't be saved and read again: %v", err)
 	} else if again, _ := model.MarshalBinary(); !bytes.Equal(again, saved) {
 		t.Error("the model changes each time that it is saved")
+	}
+}
+
+func useLoadedSums(t *testing.T, plan *krr.Plan, sums *krr.Sums) {
+	if model, err := plan.Model(t.Context(), sums); err == nil {
+		useLoadedModel(t, model)
 	}
 }
 
