@@ -106,9 +106,10 @@ func (t *tuner) descend(theta []float64, tolerance float64) (float64, error) {
 }
 
 // explore descends from theta and then, while its budget lasts, from the best so
-// far with one bandwidth sent elsewhere, and from random points.
+// far with one bandwidth sent elsewhere, and from random points. It gives up once
+// they keep leading to the same floor.
 func (t *tuner) explore() (best float64, err error) {
-	tolerance := 1e-6
+	tolerance := 3e-5
 	if t.rows != nil {
 		tolerance = 3e-4
 	}
@@ -118,10 +119,7 @@ func (t *tuner) explore() (best float64, err error) {
 	}
 	p, rng := len(t.theta), rand.New(rand.NewPCG(t.seed, 2))
 	budget := t.spent + 50*exploreFlops
-	if t.rows == nil {
-		budget += 250 * exploreFlops
-	}
-	for try := 0; try < 4*p+8 && t.spent < budget; try++ {
+	for try, same := 0, 0; try < 4*p+8 && same < 2*p && t.spent < budget; try++ {
 		theta := slices.Clone(t.theta)
 		t.leavePlateaus(theta)
 		switch j := try / 2 % p; {
@@ -139,6 +137,9 @@ func (t *tuner) explore() (best float64, err error) {
 		score, err := t.descend(theta, tolerance)
 		if err != nil {
 			return 0, err
+		}
+		if same++; math.Abs(score-best) > 10*tolerance {
+			same = 0
 		}
 		if score < best-10*tolerance {
 			best, t.theta = score, theta

@@ -74,9 +74,9 @@ func (t *tuner) score(theta, grad []float64) (score float64, err error) {
 	}
 	score, err = t.rescore(theta[len(t.s.scale):], grad)
 	for j := 0; j < len(t.s.scale) && t.charge > 0; j++ {
-		use := 1 / (1 + math.Exp(2*(theta[j]-t.brackets[j].wide)+1)) // from 0, smoothed out, to 1
+		use := 1 / (1 + math.Exp(theta[j]-t.brackets[j].wide)) // from 0, smoothed out, to 1
 		if score += t.charge * use; grad != nil {
-			grad[j] -= 2 * t.charge * use * (1 - use)
+			grad[j] -= t.charge * use * (1 - use)
 		}
 	}
 	return score, err
