@@ -83,15 +83,10 @@ func compareReading(b *suite.Bench) error {
 // it, start-up included, and the table's path.
 func predictCommand(b *suite.Bench, model estim.Model, text []byte) (side suite.Go, table string, err error) {
 	path := func(name string) string { return filepath.Join(b.Peers.Dir(), name) }
-	binary, saved, table, output := path("kernreg.exe"), path("command.model"), path("command.csv"), path("ours.csv")
-	build := exec.CommandContext(b.Ctx, "go", "build", "-o", binary, "./cmd/kernreg")
-	root, err := exec.CommandContext(b.Ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/kernreg/kernreg").Output()
+	saved, table, output := path("command.model"), path("command.csv"), path("ours.csv")
+	binary, err := buildProgram(b, "cmd/kernreg")
 	if err != nil {
-		return side, "", fmt.Errorf("finding the checkout: %w", err)
-	}
-	build.Dir = strings.TrimSpace(string(root))
-	if out, err := build.CombinedOutput(); err != nil {
-		return side, "", fmt.Errorf("building the command: %w: %s", err, out)
+		return side, "", err
 	}
 	file, err := model.MarshalBinary()
 	if err == nil {
@@ -112,6 +107,21 @@ func predictCommand(b *suite.Bench, model estim.Model, text []byte) (side suite.
 	}
 	side.Answer = func() ([]float64, error) { return readColumn(output) }
 	return side, table, err
+}
+
+// buildProgram builds the program in that folder of the checkout, and returns its path.
+func buildProgram(b *suite.Bench, folder string, flags ...string) (string, error) {
+	root, err := exec.CommandContext(b.Ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/kernreg/kernreg").Output()
+	if err != nil {
+		return "", fmt.Errorf("finding the checkout: %w", err)
+	}
+	binary := filepath.Join(b.Peers.Dir(), filepath.Base(folder)+".exe")
+	build := exec.CommandContext(b.Ctx, "go", append([]string{"build", "-o", binary}, flags...)...)
+	build.Dir = filepath.Join(strings.TrimSpace(string(root)), folder)
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w: %s", folder, err, out)
+	}
+	return binary, nil
 }
 
 // csvText writes x under the names x1, x2, …, with that many digits or, for −1, exactly.

@@ -111,14 +111,14 @@ func measureMemory(b *suite.Bench) error {
 		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
 			return fmt.Errorf("a process's peak memory is %w: %w", peer.ErrUnavailable, err)
 		}
-		before, err := peakResident()
+		before, err := peakResident("self")
 		if err != nil {
 			return err
 		}
 		if _, err := givenRidge.Fit(b.Ctx, data); err != nil {
 			return err
 		}
-		peak, err := peakResident()
+		peak, err := peakResident("self")
 		if err != nil {
 			return err
 		}
@@ -128,8 +128,9 @@ func measureMemory(b *suite.Bench) error {
 	return nil
 }
 
-func peakResident() (bytes float64, err error) {
-	status, err := os.ReadFile("/proc/self/status")
+// peakResident takes a process's number, or "self".
+func peakResident(process string) (bytes float64, err error) {
+	status, err := os.ReadFile("/proc/" + process + "/status")
 	if err != nil {
 		return 0, err
 	}

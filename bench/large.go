@@ -31,7 +31,7 @@ func errorOn(model estim.Model, test estim.Data) (float64, error) {
 
 // compareLowRank lets each side choose its centres, so they answer with their test errors.
 func compareLowRank(b *suite.Bench) error {
-	n := suite.Sizes(b, []int{20_000}, []int{200_000})[0]
+	n := suite.Size(b, 20_000, 200_000)
 	data, test, r := smoothData(n, ridgeColumns, 1), smoothData(10_000, ridgeColumns, 2), givenRidge
 	r.Rank = 1000
 	var model *krr.Model
