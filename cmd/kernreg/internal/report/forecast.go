@@ -61,7 +61,7 @@ func backtest(r *forecast.Result, b forecast.Backtest) section {
 		Text: fmt.Sprintf("%s forecasts, each made from what was known at the time. Relative MSE and the p-value (Diebold-Mariano) "+
 			"are against the autoregression, %s. A method's gain rises while it does better than that.",
 			layout.Count(int64(len(rows))), forecast.Autoregression),
-		Charts: []chart.Chart{track(r, b, rows), gains(r, b, rows)},
+		Charts: append([]chart.Chart{track(r, b, rows)}, gains(r, b, rows)...),
 		Tables: []table{t},
 	}
 }
@@ -101,7 +101,8 @@ func track(r *forecast.Result, b forecast.Backtest, rows []float64) chart.Chart 
 
 // gains draws the running sum of the autoregression's squared error less each
 // method's (Goyal and Welch), which shows whether a lead was steady or came in one spell.
-func gains(r *forecast.Result, b forecast.Backtest, rows []float64) chart.Chart {
+// There is no such chart if the autoregression is exact.
+func gains(r *forecast.Result, b forecast.Backtest, rows []float64) []chart.Chart {
 	c := chart.Chart{
 		Title: "gain over the autoregression through time", Width: wide, Height: thirdHeight,
 		X:      timeAxis(r, b, rows),
@@ -109,6 +110,9 @@ func gains(r *forecast.Result, b forecast.Backtest, rows []float64) chart.Chart 
 		Layers: []chart.Layer{zeroLine(rows)},
 	}
 	ar := b.Scores[slices.IndexFunc(b.Scores, func(s forecast.Score) bool { return s.Method == forecast.Autoregression })]
+	if ar.RMSE == 0 {
+		return nil
+	}
 	c.Y.Range = []float64{0}
 	for rank, s := range b.Scores[:min(len(b.Scores), len(methodColors))] {
 		if s.Method == ar.Method {
@@ -124,5 +128,5 @@ func gains(r *forecast.Result, b forecast.Backtest, rows []float64) chart.Chart 
 		}
 		c.Layers = append(c.Layers, chart.Layer{Mark: chart.Line, Name: s.Method, Color: methodColors[rank], X: rows, Y: gain})
 	}
-	return c
+	return []chart.Chart{c}
 }

@@ -178,7 +178,7 @@ func TestMarkedChoiceHasTheFitsOwnError(t *testing.T) {
 
 func TestGainEndsAtTheShareOfErrorSaved(t *testing.T) {
 	r := twoOrigins()
-	if got := gains(r, r.Backtests[0], []float64{11, 12}).Layers[1].Y; got[0] != 37.5 || got[1] != 87.5 {
+	if got := gains(r, r.Backtests[0], []float64{11, 12})[0].Layers[1].Y; got[0] != 37.5 || got[1] != 87.5 {
 		t.Errorf("got %v, want 3/8 and 7/8 in per cent", got)
 	}
 }
