@@ -10,14 +10,18 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/linear"
 	"github.com/kernreg/kernreg/internal/units"
+	"github.com/kernreg/kernreg/mat"
 )
 
 func init() {
-	lasso := tunedLinear{linear.Lasso{}, func(args peer.Args) []suite.Side {
+	lasso := tunedLinear{linear.Lasso{}, func(b *suite.Bench, args peer.Args) []suite.Side {
+		if rows, cols := args["x"].(*mat.Dense).Dims(); b.Quick && cols > rows { // LassoCV takes five times as long
+			return suite.R("linear.lasso", args)
+		}
 		return append(suite.R("linear.lasso", args), suite.Python("linear.lasso", args)...)
 	}}
-	ridge := tunedLinear{linear.Ridge{}, func(args peer.Args) []suite.Side { return suite.Python("linear.ridge", args) }}
-	pls := tunedLinear{linear.PLS{MaxComponents: 20}, func(args peer.Args) []suite.Side { return suite.R("linear.pls", args) }}
+	ridge := tunedLinear{linear.Ridge{}, func(_ *suite.Bench, args peer.Args) []suite.Side { return suite.Python("linear.ridge", args) }}
+	pls := tunedLinear{linear.PLS{MaxComponents: 20}, func(_ *suite.Bench, args peer.Args) []suite.Side { return suite.R("linear.pls", args) }}
 	wide, tall := [2]int{1000, 5000}, [2]int{20000, 200}
 	for _, c := range []suite.Case{
 		{ID: "S10", Work: "10-fold LASSO, wide", Peer: "cv.glmnet, LassoCV", Floor: 2, Goal: 5, Run: lasso.on(wide)},
@@ -57,7 +61,7 @@ func linearData(n, p, relevant int, seed uint64) (train, test estim.Data) {
 // A tunedLinear has both sides tune on the same folds, and answer with their error on new rows.
 type tunedLinear struct {
 	ours  estim.Estimator[*linear.Model]
-	peers func(peer.Args) []suite.Side
+	peers func(*suite.Bench, peer.Args) []suite.Side
 }
 
 func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
@@ -88,7 +92,7 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 						return []float64{math.Sqrt(squares / float64(len(predicted)))}, err
 					},
 				},
-				Peers: t.peers(peer.Args{"x": train.X, "y": train.Y, "folds": folds, "queries": test.X, "truth": test.Y}),
+				Peers: t.peers(b, peer.Args{"x": train.X, "y": train.Y, "folds": folds, "queries": test.X, "truth": test.Y}),
 				Check: suite.NoWorse(0.005),
 			})
 			if err != nil {

@@ -70,12 +70,9 @@ func (d *design) shrinkers() []float64 {
 	return append(powers, shrinker(slices.Min(d.Y), slices.Max(d.Y)))
 }
 
-// build fills the design in two passes over the sample: moments, then values.
-func (d *design) build(ctx context.Context) error {
+// build puts the design in values, in two passes over the sample.
+func (d *design) build(ctx context.Context, values []float64) error {
 	q, plain := len(d.terms), d.plain()
-	if err := d.reserve("the standardised columns", 0); err != nil {
-		return err
-	}
 	d.anchor = make([]float64, q+1)
 	if heaviest := d.weigh(); !d.noIntercept {
 		d.read(d.anchor, heaviest, plain)
@@ -83,7 +80,7 @@ func (d *design) build(ctx context.Context) error {
 	powers, anchor := d.shrinkers(), make([]float64, q+1)
 	asm.Mul(anchor, d.anchor, powers)
 	shifted := func(dst []float64, i int) {
-		d.read(dst, d.order[i], plain)
+		d.read(dst, i, plain)
 		asm.Mul(dst, dst, powers)
 		asm.Axpy(-1, anchor, dst)
 	}
@@ -92,7 +89,7 @@ func (d *design) build(ctx context.Context) error {
 		row, sum := make([]float64, q+1), sums.Row(band)
 		for i := lo; i < hi; i++ {
 			shifted(row, i)
-			w := d.root[i] * d.root[i] / float64(d.N)
+			w := d.Weight(i) / d.meanWeight / float64(d.N)
 			asm.Axpy(w, row, sum[:q+1])
 			asm.Mul(row, row, row)
 			asm.Axpy(w, row, sum[q+1:])
@@ -106,11 +103,11 @@ func (d *design) build(ctx context.Context) error {
 	means := moments[:q+1]
 	factors := d.standardise(means, moments[q+1:], powers)
 
-	d.z, d.y = mat.NewDense(d.N, q, nil), make([]float64, d.N)
+	d.z, d.y = mat.NewDense(d.N, q, values), make([]float64, d.N)
 	return d.inBands(ctx, q, func(_, lo, hi int) {
 		row := make([]float64, q+1)
 		for i := lo; i < hi; i++ {
-			shifted(row, i)
+			shifted(row, d.order[i])
 			if asm.Axpy(-1, means, row); d.Weights != nil {
 				asm.Scale(d.root[i], row)
 			}

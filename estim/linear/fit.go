@@ -27,6 +27,10 @@ type settings struct {
 
 const foldCount = 10
 
+// designs lends the design's memory. Fits come in series, over folds and windows, and
+// fresh pages take about as long to get as to fill.
+var designs work.Scratch
+
 // A solution is what a method makes of a design.
 type solution struct {
 	coef    []float64 // for each term, in the design's units
@@ -62,7 +66,12 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 		return nil, err
 	}
 	d.chooseTerms()
-	if err := d.build(ctx); err != nil {
+	if err := d.reserve("the standardised columns", 0); err != nil {
+		return nil, err
+	}
+	values := designs.Get(d.N * len(d.terms))
+	defer designs.Put(values)
+	if err := d.build(ctx, *values); err != nil {
 		return nil, err
 	}
 	if len(d.terms) == 0 || asm.Dot(d.y, d.y) == 0 {
@@ -77,7 +86,9 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 		return nil, err
 	}
 	if sol.heldOut != nil {
-		d.assess(m, sol.heldOut)
+		if err := d.assess(ctx, m, sol.heldOut); err != nil {
+			return nil, err
+		}
 	}
 	if !m.finite() {
 		return nil, fmt.Errorf("%w: rescale the columns or the target", estim.ErrOverflow)
@@ -198,7 +209,7 @@ func (d *design) describe(s *estim.Summary, slopes []float64, exact *exactFit) (
 }
 
 // assess gives the model its held-out predictions, error estimate and calibration.
-func (d *design) assess(m *Model, residuals []float64) {
+func (d *design) assess(ctx context.Context, m *Model, residuals []float64) error {
 	sets := &units.Units{Of: make([]int, d.N), Order: d.order, Start: d.cuts}
 	predictions, misses := make([]float64, d.N), make([]float64, 0, d.N)
 	for set := range sets.Len() {
@@ -211,16 +222,22 @@ func (d *design) assess(m *Model, residuals []float64) {
 		}
 	}
 	s := &m.base.Summary
-	if diagnose.AssessSkill(s, d.Sample, sets, predictions); s.Error == nil {
-		return
+	err := d.lim.Quiet().Sized(1000*float64(d.N)).Run(ctx, "", 2, func(_, task int) error {
+		if task == 1 {
+			diagnose.AssessSkill(s, d.Sample, sets, predictions)
+		} else if m.spread == nil && len(misses) > 0 {
+			m.misses = newCalibration(misses)
+		}
+		return nil
+	})
+	if err != nil || s.Error == nil {
+		return err
 	}
 	if d.folds > 0 && !sets.Single() {
 		s.Error.Scheme = fmt.Sprintf("%d-fold", sets.Len())
 	}
 	m.base.HeldOut = d.Base("", predictions).HeldOut
-	if m.spread == nil {
-		m.misses = newCalibration(misses)
-	}
+	return nil
 }
 
 // least returns the index of the lowest of the sums of squares, which are those of

@@ -32,7 +32,7 @@ type fold struct {
 	target []float64 // centred, and zero in the rows held out
 	total  float64   // the sum of its squares
 	cov    []float64 // zᵀ·target, unless dual
-	norms  []float64 // the squares of each centred term; zero for one that is constant here
+	norms  []float64 // the squares of each centred term; zero for one that is constant here, and if dual
 	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual; see also shareProducts
 	form   form
 }
@@ -91,6 +91,9 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 			}
 		}
 	}
+	for j := 0; j < size && form == primal; j++ {
+		whole.norms[j] = whole.inner.At(j, j)
+	}
 	whole.mean, whole.mass, whole.target, whole.total = make([]float64, size), float64(d.N), d.y, asm.Dot(d.y, d.y)
 	return folds, lim.Quiet().Run(ctx, "", len(held), func(_, k int) error {
 		held[k].subtractFrom(whole)
@@ -125,8 +128,10 @@ func (f *fold) sum(rows *mat.Dense, lo int) {
 	for i := range count {
 		asm.Axpy(f.root[lo+i], rows.Row(i), f.mean)
 		asm.Axpy(f.y[lo+i], rows.Row(i), f.cov)
-		asm.Mul(squares, rows.Row(i), rows.Row(i))
-		asm.Axpy(1, squares, f.norms)
+		if f.form == byColumns {
+			asm.Mul(squares, rows.Row(i), rows.Row(i))
+			asm.Axpy(1, squares, f.norms)
+		}
 	}
 }
 
@@ -141,6 +146,9 @@ func (f *fold) subtractFrom(whole *fold) {
 	asm.Axpy(1, whole.cov, f.cov)
 	asm.Axpy(-f.mass*f.level, f.mean, f.cov)
 	for j, all := range whole.norms {
+		if f.form == primal {
+			f.norms[j] = -f.inner.At(j, j)
+		}
 		if f.norms[j] = all - f.norms[j] - f.mass*f.mean[j]*f.mean[j]; f.norms[j] < leastShare*all {
 			f.norms[j] = 0
 		}
@@ -165,10 +173,19 @@ func (f *fold) rank() int { return min(len(f.terms), f.rows()-f.intercepts()) }
 
 func (f *fold) rows() int { return f.N - (f.hi - f.lo) }
 
-// residuals sets dst to the residuals of the rows held out, for these coefficients.
-func (f *fold) residuals(dst, coef []float64) {
-	f.basis.Slice(f.lo, f.hi, 0, len(coef)).MulVec(dst, coef)
-	f.finish(dst, f.lo, coef)
+// heldOut returns every row's residual by the coefficients of the fold that left it out.
+func heldOut(ctx context.Context, folds []*fold, coef func(k int) []float64) ([]float64, error) {
+	d := folds[0].design
+	if !d.holdOut {
+		return nil, nil
+	}
+	residuals := make([]float64, d.N)
+	return residuals, d.lim.Quiet().Sized(10*float64(d.N)*float64(len(d.terms))).Run(ctx, "", len(folds)-1, func(_, k int) error {
+		f, b := folds[k+1], coef(k+1)
+		f.basis.Slice(f.lo, f.hi, 0, len(b)).MulVec(residuals[f.lo:f.hi], b)
+		f.finish(residuals[f.lo:f.hi], f.lo, b)
+		return nil
+	})
 }
 
 // finish turns the products of coef with rows of the basis, from lo on, into residuals.

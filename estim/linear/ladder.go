@@ -95,17 +95,13 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 	if sol.coef = slices.Clone(rungs[0].coefs.Row(count)); l.form == dual {
 		sol.coef = d.primal(sol.coef)
 	}
-	if d.holdOut {
-		sol.heldOut = make([]float64, d.N)
-	}
-	for _, r := range rungs[1:] {
-		own := min(count, r.top())
+	sol.heldOut, err = heldOut(ctx, folds, func(k int) []float64 {
 		if l.fixed == 0 && l.criterion.informational() {
-			own = l.information(r).Chosen
+			return rungs[k].coefs.Row(l.information(rungs[k]).Chosen)
 		}
-		r.residuals(sol.heldOut[r.lo:r.hi], r.coefs.Row(own))
-	}
-	return sol, count, nil
+		return rungs[k].coefs.Row(min(count, rungs[k].top()))
+	})
+	return sol, count, err
 }
 
 // climbAll runs the method on every fold.

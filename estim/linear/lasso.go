@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/internal/work"
@@ -110,11 +109,8 @@ func (e ElasticNet) solve(ctx context.Context, d *design) (*solution, error) {
 		sol.warn(estim.WarnNotConverged, "The duality gap did not close, so the coefficients may be far from the minimum. Raise lambda, or remove nearly repeated columns.")
 	}
 	sol.coef = p.descents[0].coef
-	if d.holdOut {
-		sol.heldOut = make([]float64, d.N)
-	}
-	for _, f := range p.descents[1:] {
-		f.residuals(sol.heldOut[f.lo:f.hi], f.coef)
+	if sol.heldOut, err = heldOut(ctx, p.folds, func(k int) []float64 { return p.descents[k].coef }); err != nil {
+		return nil, err
 	}
 	active := float64(len(nonzero(sol.coef)))
 	if sol.detail("nonzero", active); d.method == "lasso" {
@@ -137,90 +133,6 @@ func (p *pursuit) approach(ctx context.Context, to penalty) error {
 		p.lim.Report("fitting", math.Log(top/lambda)/math.Log(top/end))
 	}
 	return nil
-}
-
-// A trail is the path of one mix, with the folds' coefficients at its best point.
-type trail struct {
-	mix              float64
-	lambdas, squares []float64
-	best             int
-	coefs            [][]float64
-}
-
-// tune returns the penalty with the least held-out error, and leaves the folds near it.
-func (p *pursuit) tune(ctx context.Context, sol *solution, mixes []float64) (penalty, error) {
-	var best *trail
-	for i, mix := range mixes {
-		t, err := p.follow(ctx, p.lim.Part("tuning", float64(i)/float64(len(mixes)), float64(i+1)/float64(len(mixes))), mix)
-		if err != nil {
-			return penalty{}, err
-		}
-		if best == nil || p.least([]float64{best.squares[best.best], t.squares[t.best]}) == 1 {
-			best = t
-		}
-	}
-	chosen := penalty{best.lambdas[best.best], best.mix}
-	if err := p.resume(ctx, best.coefs); err != nil {
-		return penalty{}, err
-	}
-	for k := range best.lambdas {
-		best.lambdas[k] *= p.targetScale() * p.unit
-	}
-	r := &sol.report
-	r.Lambda, r.Tuned, r.Path = estim.Fixed(best.lambdas[best.best]), []string{"lambda"}, p.errorPath("lambda", best.lambdas, best.squares, best.best)
-	if len(mixes) > 1 {
-		r.Tuned = append(r.Tuned, "mix")
-	}
-	if best.best == len(best.lambdas)-1 {
-		sol.note("The held-out error fell all the way to the smallest lambda that was tried.")
-	}
-	return chosen, nil
-}
-
-// follow takes glmnet's path: 100 values of λ, from the least that leaves every
-// coefficient zero down to a ten-thousandth of that, or a hundredth if the design is
-// wide. It goes on if the error may still fall there, and stops early only
-// where the fits have grown both large and clearly worse.
-func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*trail, error) {
-	const points = 100
-	ratio := math.Pow(1e-4, 1.0/(points-1))
-	if p.wide() {
-		ratio = math.Sqrt(ratio)
-	}
-	if err := p.resume(ctx, nil); err != nil {
-		return nil, err
-	}
-	t := &trail{mix: mix, coefs: make([][]float64, len(p.descents))}
-	top, bestActive := p.threshold()/mix, 0
-	for k := 0; math.Pow(ratio, float64(k)) > 1e-6; k++ {
-		lambda := top * math.Pow(ratio, float64(k))
-		if _, err := p.advance(ctx, penalty{lambda, mix}, pathTolerance); err != nil {
-			return nil, err
-		}
-		var squares float64
-		for _, s := range p.squares {
-			squares += s
-		}
-		t.lambdas, t.squares = append(t.lambdas, lambda), append(t.squares, squares)
-		active := len(nonzero(p.descents[0].coef))
-		if t.best = p.least(t.squares); t.best == k {
-			bestActive = active
-			for i, f := range p.descents {
-				t.coefs[i] = append(t.coefs[i][:0], f.coef...)
-			}
-		}
-		rank := p.descents[0].rank()
-		large := active > 3*bestActive/2+100 || p.wide() && active > max(3*bestActive/2, rank/2)
-		past := large && k >= t.best+10 && squares > 1.03*t.squares[t.best] && squares == slices.Max(t.squares[t.best:])
-		// Correlated columns hold the error level for a long stretch before the next ones enter.
-		more := 2*active < rank || t.best == k && k > 0 && squares < 0.998*t.squares[k-1]
-		if past || k >= points-1 && !more {
-			break
-		}
-		lim.Report("tuning", min(float64(k)/points, 1))
-	}
-	lim.Report("tuning", 1)
-	return t, nil
 }
 
 // nonzero lists the terms that have a coefficient.

@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/mat"
+	"github.com/kernreg/kernreg/solve"
 )
 
 // A penalty is the elastic net's λ, in the design's units, and its α.
@@ -17,7 +19,9 @@ type penalty struct{ lambda, mix float64 }
 // all the others for every fold at once.
 type pursuit struct {
 	*design
+	folds    []*fold
 	descents []*descent
+	leastRSS float64   // of least squares on all of many terms; 0 if that is not known
 	squares  []float64 // each fold's held-out error at the last penalty
 
 	recent  [2]float64  // the last two λs, latest first; zero before there are any
@@ -41,7 +45,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pursuit{design: d, squares: make([]float64, count)}
+	p := &pursuit{design: d, folds: folds, squares: make([]float64, count)}
 	if form == byColumns {
 		p.columns, p.slopes = make([][]float64, q), mat.NewDense(count, q, nil)
 		if p.packed, err = d.pack(ctx); err != nil {
@@ -56,6 +60,14 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 			next.tracker, next.set = t, sequence(q)
 		}
 		p.descents, p.earlier = append(p.descents, next), append(p.earlier, make([]float64, q))
+	}
+	if form == primal && q > 64 && 2*q < d.N {
+		gram, along := folds[0].inner.Clone(), make([]float64, q)
+		gram.AddDiag(1e-12 * float64(d.N)) // for dependent terms
+		if factor, _ := solve.Cholesky(ctx, gram, d.lim.Quiet().Option()); factor != nil {
+			factor.ForwardVec(along, folds[0].cov)
+			p.leastRSS = folds[0].total - asm.Dot(along, along)
+		}
 	}
 	return p, p.resume(ctx, nil)
 }

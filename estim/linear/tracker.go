@@ -33,9 +33,12 @@ type gramTracker struct {
 }
 
 func (t *gramTracker) restart(coef []float64, _ []int) {
-	t.f.inner.MulVec(t.slopes, coef)
-	asm.Scale(-1, t.slopes)
-	asm.Axpy(1, t.f.cov, t.slopes)
+	copy(t.slopes, t.f.cov)
+	for j, b := range coef {
+		if b != 0 {
+			t.move(j, b)
+		}
+	}
 }
 
 func (t *gramTracker) slope(j int) float64            { return t.slopes[j] }

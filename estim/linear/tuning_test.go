@@ -158,3 +158,19 @@ func TestGroupsAreHeldOutWhole(t *testing.T) {
 		}
 	}
 }
+
+// Two nearly equal columns enter the path last, long after the error has begun to rise.
+func TestLassoPathWaitsForColumnsThatCancel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a large table")
+	}
+	data := random(10, 400, 80, 1)
+	for i := range data.Y {
+		row := data.X.Row(i)
+		data.Y[i] += row[9]
+		row[9] = row[8] + row[9]/300
+	}
+	if rmse := mustFit(t, linear.Lasso{}, data).Summary().Error.RMSE; rmse > 1.25 { // √2 without them
+		t.Errorf("the error stopped at %g", rmse)
+	}
+}

@@ -49,7 +49,14 @@ func Find(row func(i int) []float64, y []float64, groups []int) *Units {
 		}
 	}
 
-	twin := FirstEqual(len(y), row)
+	// Copies have equal y, so if no value of y repeats, x need not be read.
+	twin := FirstEqual(len(y), func(i int) []float64 { return y[i : i+1] })
+	for i, f := range twin {
+		if f != i {
+			twin = FirstEqual(len(y), row)
+			break
+		}
+	}
 	differs := make([]bool, len(y))
 	for i, f := range twin {
 		differs[f] = differs[f] || y[i] != y[f]
@@ -84,17 +91,16 @@ func (u *Units) Folds(k int, seed uint64) [][]int {
 		slices.SortStableFunc(order, func(a, b int) int { return len(u.Rows(b)) - len(u.Rows(a)) })
 	}
 	folds := make([][]int, min(k, u.Len()))
+	sizes, foldOf := make([]int, len(folds)), make([]int, u.Len())
 	for _, unit := range order {
-		least := 0
-		for f := range folds {
-			if len(folds[f]) < len(folds[least]) {
-				least = f
-			}
-		}
-		folds[least] = append(folds[least], u.Rows(unit)...)
+		foldOf[unit] = slices.Index(sizes, slices.Min(sizes))
+		sizes[foldOf[unit]] += len(u.Rows(unit))
 	}
-	for _, rows := range folds {
-		slices.Sort(rows)
+	for f, size := range sizes {
+		folds[f] = make([]int, 0, size)
+	}
+	for row, unit := range u.Of {
+		folds[foldOf[unit]] = append(folds[foldOf[unit]], row)
 	}
 	return folds
 }

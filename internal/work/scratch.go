@@ -1,6 +1,10 @@
 package work
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/kernreg/kernreg/internal/panel"
+)
 
 // A Scratch lends buffers to calls that must not allocate in steady state and
 // need more room than the stack should give. The zero value is ready to use.
@@ -13,7 +17,7 @@ func (s *Scratch) Get(n int) *[]float64 {
 		buf = new([]float64)
 	}
 	if cap(*buf) < n {
-		*buf = make([]float64, n)
+		*buf = panel.Zeros(n)
 	}
 	*buf = (*buf)[:n]
 	return buf

@@ -78,9 +78,12 @@ func (s *Sample) dropWeightless() error {
 func (s *Sample) describe() (err error) {
 	lo, hi := slices.Clone(s.X.Row(0)), slices.Clone(s.X.Row(0))
 	suspect := slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 })
+	suspect = suspect || slices.ContainsFunc(lo, func(v float64) bool { return !finite(v) })
 	for i := range s.N {
-		for j, v := range s.X.Row(i) {
-			if !(v >= lo[j] && v <= hi[j]) || i == 0 { // rare after the first rows, and true of NaN
+		row := s.X.Row(i)
+		lo, hi := lo[:len(row)], hi[:len(row)]
+		for j, v := range row {
+			if !(v >= lo[j] && v <= hi[j]) { // rare after the first rows, and true of NaN
 				lo[j], hi[j] = min(lo[j], v), max(hi[j], v)
 				suspect = suspect || !finite(v)
 			}
