@@ -341,3 +341,29 @@ func TestBadInputIsAnError(t *testing.T) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
+
+// Neighbouring pairs share most of their outcome, and slow predictors tell which
+// pairs are neighbours. Tuning that leaves out single pairs takes that for skill.
+func TestOverlappingOutcomesDoNotFoolKernelRidge(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long backtests")
+	}
+	singly := forecast.KernelRidge("", krr.Regressor{Kernel: kern.Gaussian{}, SharedBandwidth: true})
+	fooled := forecast.Method{Name: "singly", Refit: singly.Refit, Fit: func(ctx context.Context, data estim.Data) (estim.Model, error) {
+		data.Groups = nil
+		return singly.Fit(ctx, data)
+	}}
+	f := forecast.Forecaster{Methods: []forecast.Method{forecast.KernelRidge("krr", krr.Regressor{}), fooled}, Horizons: []int{8}, Window: 80, Lags: 1}
+	rng := rand.New(rand.NewPCG(13, 0))
+	table := univariate(400, func(y []float64, t int) float64 { return y[t-1] + rng.NormFloat64() })
+	table.Target.Transform, table.Season = forecast.Diff, 1
+	for range 4 {
+		slow := univariate(400, func(x []float64, t int) float64 { return 0.9*x[t-1] + rng.NormFloat64() }).Target
+		slow.Transform = forecast.Level
+		table.Others = append(table.Others, slow)
+	}
+	b := run(t, f, table).Backtests[0]
+	if purged, plain := score(t, b, "krr").RelativeMSE, score(t, b, "singly").RelativeMSE; !(purged < 1.15 && plain > purged+0.15) {
+		t.Errorf("with nothing to learn, the relative MSE is %.2f, and %.2f when pairs are left out singly", purged, plain)
+	}
+}

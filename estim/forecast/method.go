@@ -20,6 +20,9 @@ type Method struct {
 	// a model from Fit. It serves the following windows, which share most of their
 	// rows with the one that was tuned on.
 	Refit func(tuned estim.Summary) estim.FitFunc
+
+	// tune, if not nil, takes the place of Fit and then Refit.
+	tune func(ctx context.Context, w *window) (estim.FitFunc, error)
 }
 
 // seasonSuffix follows the target's name in that of its seasonal predictor.
@@ -72,11 +75,19 @@ func (f *follower) predict(ctx context.Context, w *window) (float64, error) {
 			return predict(model)
 		}
 	}
-	model, err := f.Fit(ctx, data)
+	fit, err := f.Fit, error(nil)
+	if f.tune != nil {
+		if fit, err = f.tune(ctx, w); err != nil {
+			return 0, err
+		}
+	}
+	model, err := fit(ctx, data)
 	if err != nil {
 		return 0, err
 	}
-	if f.Refit != nil {
+	if f.tune != nil {
+		f.refit, f.columns = fit, w.names
+	} else if f.Refit != nil {
 		f.refit, f.columns = f.Refit(model.Summary()), w.names
 	}
 	return predict(model)

@@ -4,6 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/krr"
+	"github.com/kernreg/kernreg/kern"
 )
 
 func TestTransformsFollowFREDCodes(t *testing.T) {
@@ -64,5 +68,51 @@ func TestDieboldMariano(t *testing.T) {
 	}
 	if statistic, _ := dieboldMariano(a, a, 1); statistic != (Score{}).DM {
 		t.Errorf("equal errors gave the statistic %v", statistic)
+	}
+}
+
+func TestPurgedErrorMatchesRefits(t *testing.T) {
+	const horizon, lambda, bandwidth = 4, 0.3, 2.0
+	rng, y, x := rand.New(rand.NewPCG(1, 2)), make([]float64, 40), make([]float64, 40)
+	for i := 1; i < len(y); i++ {
+		y[i], x[i] = y[i-1]+rng.NormFloat64(), rng.NormFloat64()
+	}
+	j, _, err := Forecaster{Lags: 2}.newJob(Table{Target: Series{Values: y, Transform: Diff}, Others: []Series{{Values: x}}, Season: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := j.newPlan(horizon, 39, 39).newWindow(39)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, _ := w.data()
+	a, err := kern.Matrix(t.Context(), kern.Gaussian{}, data.X, []float64{bandwidth})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a.AddDiag(lambda)
+	got, err := w.purgedError(t.Context(), a)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	fit, want := withOwnLags(krr.Regressor{Bandwidth: []float64{bandwidth}, Lambda: estim.Fixed(lambda)}), 0.0
+	for i, outcome := range data.Y {
+		var apart []int // from both rows of i's run of two
+		for k := range data.Y {
+			if k <= i-i%2-horizon || k >= i-i%2+1+horizon {
+				apart = append(apart, k)
+			}
+		}
+		model, err := fit(t.Context(), data.Take(apart))
+		if err != nil {
+			t.Fatal(err)
+		}
+		prediction, _ := model.Predict(data.X.Row(i))
+		want += (outcome - prediction) * (outcome - prediction) / float64(len(data.Y))
+	}
+	// The system's condition number is at most n/λ, about 100.
+	if !(math.Abs(got/want-1) < 1e-11) {
+		t.Errorf("got %v, and %v by refitting", got, want)
 	}
 }

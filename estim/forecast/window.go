@@ -132,12 +132,10 @@ func (w *window) groups() []int {
 		return nil
 	}
 	n := len(w.y)
-	runs := max(4, n/(Run*w.horizon))
+	runs := max(4, n/(2*w.horizon)) // two horizons long, so that few overlaps cross a cut
 	groups := make([]int, n)
 	for i := range groups {
 		groups[i] = int(int64(i) * int64(runs) / int64(n))
 	}
 	return groups
 }
-
-var Run = 2
