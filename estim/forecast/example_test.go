@@ -29,4 +29,6 @@ func ExampleForecaster() {
 	fmt.Printf("%s has %.2f of the autoregression's squared error\n", best.Method, best.RelativeMSE)
 	fmt.Printf("forecast %.2f, truth %.2f\n", best.Next.Value, 3.9*last*(1-last))
 	// Output:
+	// krr has 0.00 of the autoregression's squared error
+	// forecast 0.57, truth 0.57
 }

@@ -355,10 +355,10 @@ func TestOverlappingOutcomesDoNotFoolKernelRidge(t *testing.T) {
 	}}
 	f := forecast.Forecaster{Methods: []forecast.Method{forecast.KernelRidge("krr", krr.Regressor{}), fooled}, Horizons: []int{8}, Window: 80, Lags: 1}
 	rng := rand.New(rand.NewPCG(13, 0))
-	table := univariate(400, func(y []float64, t int) float64 { return y[t-1] + rng.NormFloat64() })
+	table := univariate(300, func(y []float64, t int) float64 { return y[t-1] + rng.NormFloat64() })
 	table.Target.Transform, table.Season = forecast.Diff, 1
 	for range 4 {
-		slow := univariate(400, func(x []float64, t int) float64 { return 0.9*x[t-1] + rng.NormFloat64() }).Target
+		slow := univariate(300, func(x []float64, t int) float64 { return 1.6*x[t-1] - 0.7*x[max(0, t-2)] + rng.NormFloat64() }).Target
 		slow.Transform = forecast.Level
 		table.Others = append(table.Others, slow)
 	}

@@ -20,7 +20,7 @@ const (
 var (
 	plainLayouts = []string{
 		"2006-1-2", "2006-1", "1-2006", "2006M1", "2006m1", "2-Jan-2006", "2-January-2006", "Jan-2-2006",
-		"January-2-2006", "Jan-2006", "January-2006", "2006-Jan", "2006-Jan-2", "2Jan2006", "2-Jan-06", "Jan-06",
+		"January-2-2006", "Jan-2006", "January-2006", "2006-Jan", "2006-Jan-2", "2006-January", "2006-January-2", "2Jan2006", "2-Jan-06", "Jan-06",
 	}
 	orderedLayouts = [...][]string{DayFirst: {"2-1-2006", "2-1-06"}, MonthFirst: {"1-2-2006", "1-2-06"}}
 	clockLayouts   = []string{

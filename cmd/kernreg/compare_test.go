@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type comparisonOutput struct {
+	Methods []struct {
+		Method    string
+		RMSE      float64 `json:"cv_rmse"`
+		StdErr    float64 `json:"cv_se"`
+		BeatsMean bool    `json:"beats_mean"`
+	}
+	Failed, Skipped []absence
+}
+
+func noiseTable(rows, columns int, seed uint64) string {
+	rng := rand.New(rand.NewPCG(seed, 3))
+	var text strings.Builder
+	for range rows {
+		for range columns {
+			fmt.Fprintf(&text, "%.4f,", rng.NormFloat64())
+		}
+		fmt.Fprintf(&text, "%.4f\n", rng.NormFloat64())
+	}
+	return text.String()
+}
+
+func TestCompareRanksBestFirst(t *testing.T) {
+	var out comparisonOutput
+	kernreg(t, rents(40), "compare - --methods ols,krr,ols --kernel linear,gaussian --folds 3 --json").decode(&out)
+	if len(out.Methods) != 4 || out.Methods[3].Method != "mean" {
+		t.Fatalf("%+v", out)
+	}
+	for i, m := range out.Methods[:3] {
+		if !(m.RMSE > 10 && m.RMSE < 60 && m.RMSE <= out.Methods[i+1].RMSE && m.StdErr > 0 && m.BeatsMean) {
+			t.Errorf("with noise of 20: %+v", m)
+		}
+	}
+}
+
+func TestCompareFindsNothingInPureNoise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it tunes every method in every fold")
+	}
+	for seed := range uint64(3) {
+		text := kernreg(t, noiseTable(30, 1+int(seed), seed), "compare - --folds 4").ok().stdout
+		if !strings.Contains(text, "No method is clearly better than the mean.") || strings.Count(text, "not clearly better") != len(methods) {
+			t.Errorf("seed %d:\n%s", seed, text)
+		}
+	}
+}
+
+func TestCompareListsWhatFailsOrDoesNotSuit(t *testing.T) {
+	wide := noiseTable(12, 26, 1)
+	var out comparisonOutput
+	kernreg(t, wide, "compare - --methods backward,ridge --json").decode(&out)
+	if len(out.Methods) != 2 || len(out.Failed) != 1 || out.Failed[0].Method != "backward" || !strings.Contains(out.Failed[0].Reason, "rows") {
+		t.Errorf("%+v", out)
+	}
+	if o := kernreg(t, wide, "compare - --methods backward"); o.status == 0 || !strings.Contains(o.stdout, "backward failed: fold 1") {
+		t.Errorf("status %d after\n%s", o.status, o.stdout)
+	}
+	if testing.Short() {
+		return
+	}
+	kernreg(t, wide, "compare - --folds 2 --json").decode(&out)
+	if len(out.Failed) > 0 || len(out.Methods)+len(out.Skipped) != len(methods)+1 ||
+		!slices.ContainsFunc(out.Skipped, func(a absence) bool { return a.Method == "ols" }) {
+		t.Errorf("%+v", out)
+	}
+}
+
+func TestCompareRefusesBadFlags(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--folds 1":                    "--folds: 1 is too few",
+		"--methods krr,forest":         `no method is named "forest"`,
+		"--methods ols --degree 2":     "are for krr",
+		"--kernel tricube":             "--kernel: krr takes",
+		"--kernel gaussian --degree 2": "--degree is for the polynomial kernel",
+	} {
+		kernreg(t, fourRows, "compare - "+flags).fails(want)
+	}
+}
