@@ -69,12 +69,19 @@ func (t ThreePass) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 		// is all that parts the filter from PLS, and it removes the row's mean.
 		q := len(d.terms)
 		ones := slices.Repeat([]float64{1}, q)
+		var common, all float64
 		for i := 0; i < d.N && q > 1; i++ {
-			asm.Axpy(-asm.Dot(ones, d.z.Row(i))/float64(q), ones, d.z.Row(i))
+			row := d.z.Row(i)
+			mean := asm.Dot(ones, row) / float64(q)
+			common, all = common+float64(q)*mean*mean, all+asm.Dot(row, row)
+			asm.Axpy(-mean, ones, row)
 		}
 		sol, err := PLS(t).solve(ctx, d)
 		if err == nil && q == 1 {
 			sol.note("With one column the second pass has no constant, and the fit is least squares.")
+		}
+		if err == nil && common > 0.4*all {
+			sol.note("The columns' common level makes up %.0f%% of their variation, and the filter ignores it. If it bears on the target, use pls.", 100*common/all)
 		}
 		return sol, err
 	})

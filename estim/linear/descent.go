@@ -20,6 +20,26 @@ type descent struct {
 	l1, l2 float64
 	coef   []float64
 	set    []int
+
+	recent  [2]float64 // the last two λs, latest first; zero before there are any
+	earlier []float64  // the coefficients at the earlier of them
+}
+
+// aim sets the next penalty, and moves the coefficients to where they are heading:
+// the LASSO's path is linear in λ until a term enters or leaves.
+func (d *descent) aim(at penalty) {
+	var onward float64
+	if d.recent[1] > d.recent[0] && d.recent[0] > 0 {
+		onward = min((d.recent[0]-at.lambda)/(d.recent[1]-d.recent[0]), 1)
+	}
+	for j, b := range d.coef {
+		if next := b + onward*(b-d.earlier[j]); next*b > 0 {
+			d.coef[j] = next
+		}
+		d.earlier[j] = b
+	}
+	d.l1, d.l2 = d.mass*at.lambda*at.mix, d.mass*at.lambda*(1-at.mix)/d.unit
+	d.recent = [2]float64{at.lambda, d.recent[0]}
 }
 
 // minimise returns once the duality gap is within tolerance of the objective, and

@@ -101,7 +101,7 @@ func (e ElasticNet) solve(ctx context.Context, d *design) (*solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	converged, err := p.advance(ctx, at, finalTolerance)
+	converged, err := p.advance(ctx, []penalty{at}, finalTolerance, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (p *pursuit) approach(ctx context.Context, to penalty) error {
 	top := p.threshold() / to.mix
 	end := max(to.lambda, 1e-7*top)
 	for lambda := top; lambda > end; lambda *= 0.75 {
-		if _, err := p.advance(ctx, penalty{lambda, to.mix}, pathTolerance); err != nil {
+		if _, err := p.advance(ctx, []penalty{{lambda, to.mix}}, pathTolerance, nil); err != nil {
 			return err
 		}
 		p.lim.Report("fitting", math.Log(top/lambda)/math.Log(top/end))

@@ -21,11 +21,7 @@ type pursuit struct {
 	*design
 	folds    []*fold
 	descents []*descent
-	leastRSS float64   // of least squares on all of many terms; 0 if that is not known
-	squares  []float64 // each fold's held-out error at the last penalty
-
-	recent  [2]float64  // the last two λs, latest first; zero before there are any
-	earlier [][]float64 // each fold's coefficients at the earlier of them
+	leastRSS float64 // of least squares on all of many terms; 0 if that is not known
 
 	// These are nil if the folds have all inner products.
 	columns [][]float64
@@ -45,21 +41,26 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pursuit{design: d, folds: folds, squares: make([]float64, count)}
+	p := &pursuit{design: d, folds: folds}
 	if form == byColumns {
 		p.columns, p.slopes = make([][]float64, q), mat.NewDense(count, q, nil)
 		if p.packed, err = d.pack(ctx); err != nil {
 			return nil, err
 		}
 	}
-	for _, f := range folds {
-		next := &descent{fold: f, coef: make([]float64, q), tracker: &rowTracker{f: f, columns: p.columns}}
+	p.descents = make([]*descent, count)
+	err = d.lim.Quiet().Sized(100*d.foldSpace(form)).Run(ctx, "", count, func(_, i int) error {
+		f := folds[i]
+		p.descents[i] = &descent{fold: f, coef: make([]float64, q), earlier: make([]float64, q), tracker: &rowTracker{f: f, columns: p.columns}}
 		if form == primal {
 			t := &gramTracker{f, folds[0], mat.NewDense(q, q, nil), make([]float64, q)}
 			f.inner.CopyTo(t.gram)
-			next.tracker, next.set = t, sequence(q)
+			p.descents[i].tracker, p.descents[i].set = t, sequence(q)
 		}
-		p.descents, p.earlier = append(p.descents, next), append(p.earlier, make([]float64, q))
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if form == primal && q > 64 && 2*q < d.N {
 		gram, along := folds[0].inner.Clone(), make([]float64, q)
@@ -80,8 +81,8 @@ func (p *pursuit) threshold() float64 {
 
 // resume starts a new path from the folds' given coefficients, or from zero.
 func (p *pursuit) resume(ctx context.Context, coefs [][]float64) error {
-	p.recent = [2]float64{}
 	for i, f := range p.descents {
+		f.recent = [2]float64{}
 		if clear(f.coef); coefs != nil {
 			copy(f.coef, coefs[i])
 		}
@@ -97,48 +98,48 @@ func (p *pursuit) resume(ctx context.Context, coefs [][]float64) error {
 	return p.screen(ctx)
 }
 
-// advance solves every fold at the next penalty, and reports whether all converged.
-func (p *pursuit) advance(ctx context.Context, at penalty, tolerance float64) (bool, error) {
-	// The LASSO's path is linear in λ until a term enters or leaves.
-	var onward float64
-	if p.recent[1] > p.recent[0] && p.recent[0] > 0 {
-		onward = min((p.recent[0]-at.lambda)/(p.recent[1]-p.recent[0]), 1)
-	}
-	pending, moves := sequence(len(p.descents)), 0.0
-	for i, f := range p.descents {
-		f.l1, f.l2 = f.mass*at.lambda*at.mix, f.mass*at.lambda*(1-at.mix)/p.unit
-		for j, b := range f.coef {
-			if next := b + onward*(b-p.earlier[i][j]); next*b > 0 {
-				f.coef[j] = next
-			}
-			p.earlier[i][j] = b
-		}
-		if p.packed != nil {
-			// The strong rule: a slope seldom grows faster than λ falls (Tibshirani and others, 2012).
-			f.set = nonzero(f.coef)
-			p.admit(i, max(f.l1-f.mass*at.mix*max(p.recent[0]-at.lambda, 0), 0.8*f.l1))
-		}
-		cost, _ := f.costs()
-		moves += cost * float64(len(f.set))
-	}
-	p.recent = [2]float64{at.lambda, p.recent[0]}
-
+// advance solves every fold at each of the next penalties, and calls visit, which may be
+// nil, after each. Only the last visit of a fold at a penalty counts. It reports whether
+// all converged at the end.
+func (p *pursuit) advance(ctx context.Context, path []penalty, tolerance float64, visit func(fold, step int)) (bool, error) {
 	converged := make([]bool, len(p.descents))
-	for len(pending) > 0 {
-		err := p.lim.Quiet().Sized(40*moves).Run(ctx, "", len(pending), func(_, task int) (err error) {
-			i, f := pending[task], p.descents[pending[task]]
-			if converged[i], err = f.minimise(ctx, tolerance); i > 0 {
-				p.squares[i] = f.heldSquares(f.coef, f.set)
+	solve := func(i, step int) (err error) {
+		if converged[i], err = p.descents[i].minimise(ctx, tolerance); visit != nil {
+			visit(i, step)
+		}
+		return err
+	}
+	if p.packed == nil { // the folds have no need to wait for each other
+		q := float64(len(p.terms))
+		err := p.lim.Quiet().Sized(40*q*(q+100)*float64(len(path)*len(p.descents))).Run(ctx, "", len(p.descents), func(_, i int) (err error) {
+			for step := 0; step < len(path) && err == nil; step++ {
+				p.descents[i].aim(path[step])
+				err = solve(i, step)
 			}
 			return err
 		})
-		if err == nil && p.packed != nil {
-			err = p.screen(ctx)
+		return !slices.Contains(converged, false), err
+	}
+	for step, at := range path {
+		pending, moves := sequence(len(p.descents)), 0.0
+		for i, f := range p.descents {
+			// The strong rule: a slope seldom grows faster than λ falls (Tibshirani and others, 2012).
+			f.aim(at)
+			f.set = nonzero(f.coef)
+			p.admit(i, max(f.l1-f.mass*at.mix*max(f.recent[1]-at.lambda, 0), 0.8*f.l1))
+			cost, _ := f.costs()
+			moves += cost * float64(len(f.set))
 		}
-		if err != nil {
-			return false, err
+		for len(pending) > 0 {
+			err := p.lim.Quiet().Sized(40*moves).Run(ctx, "", len(pending), func(_, task int) error { return solve(pending[task], step) })
+			if err == nil {
+				err = p.screen(ctx)
+			}
+			if err != nil {
+				return false, err
+			}
+			pending = slices.DeleteFunc(pending, func(i int) bool { return p.admit(i, p.descents[i].l1*(1+tolerance)) == 0 })
 		}
-		pending = slices.DeleteFunc(pending, func(i int) bool { return p.packed == nil || p.admit(i, p.descents[i].l1*(1+tolerance)) == 0 })
 	}
 	return !slices.Contains(converged, false), nil
 }

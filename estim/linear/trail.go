@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/mat"
 )
 
 // A trail is the path of one mix, with the folds' coefficients at its best point.
@@ -60,28 +61,42 @@ func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*tr
 		return nil, err
 	}
 	t := &trail{mix: mix, coefs: make([][]float64, len(p.descents))}
-	top, bestActive := p.threshold()/mix, 0
-	for k := 0; math.Pow(ratio, float64(k)) > 1e-6; k++ {
-		lambda := top * math.Pow(ratio, float64(k))
-		if _, err := p.advance(ctx, penalty{lambda, mix}, pathTolerance); err != nil {
+	stride, top := 1, p.threshold()/mix
+	if p.packed == nil {
+		stride = 5 // single points are too quick to share out, and a fold's matrix stays in cache
+	}
+	path, count := make([]penalty, stride), len(p.descents)
+	squares, coefs := mat.NewDense(stride, count, nil), mat.NewDense(stride*count, len(p.terms), nil)
+	for first := 0; math.Pow(ratio, float64(first)) > 1e-6; first += stride {
+		for step := range path {
+			path[step] = penalty{top * math.Pow(ratio, float64(first+step)), mix}
+		}
+		_, err := p.advance(ctx, path, pathTolerance, func(i, step int) {
+			f := p.descents[i]
+			if copy(coefs.Row(step*count+i), f.coef); i > 0 {
+				squares.Set(step, i, f.heldSquares(f.coef, f.set))
+			}
+		})
+		if err != nil {
 			return nil, err
 		}
-		var squares float64
-		for _, s := range p.squares {
-			squares += s
+		for step, at := range path {
+			var sum float64
+			for _, s := range squares.Row(step) {
+				sum += s
+			}
+			t.lambdas, t.squares = append(t.lambdas, at.lambda), append(t.squares, sum)
 		}
-		t.lambdas, t.squares = append(t.lambdas, lambda), append(t.squares, squares)
-		active := len(nonzero(p.descents[0].coef))
-		if t.best = p.least(t.squares); t.best == k {
-			bestActive = active
-			for i, f := range p.descents {
-				t.coefs[i] = append(t.coefs[i][:0], f.coef...)
+		if t.best = p.least(t.squares); t.best >= first {
+			for i := range t.coefs {
+				t.coefs[i] = append(t.coefs[i][:0], coefs.Row((t.best-first)*count+i)...)
 			}
 		}
-		if p.beyondBest(t, active, bestActive) || k >= points-1 && !p.mayFall(t, active) {
+		active := len(nonzero(p.descents[0].coef))
+		if p.beyondBest(t, active) || len(t.squares) >= points && !p.mayFall(t, active) {
 			break
 		}
-		lim.Report("tuning", min(float64(k)/points, 1))
+		lim.Report("tuning", min(float64(first)/points, 1))
 	}
 	lim.Report("tuning", 1)
 	return t, nil
@@ -90,7 +105,7 @@ func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*tr
 // beyondBest reports whether the rest of a costly path has nothing to offer: the error has
 // been rising, and either the fits have grown large and clearly worse, or least squares
 // would gain on this one no more than it does from noise.
-func (p *pursuit) beyondBest(t *trail, active, bestActive int) bool {
+func (p *pursuit) beyondBest(t *trail, active int) bool {
 	last, whole := len(t.squares)-1, p.descents[0]
 	if last < t.best+8 || t.squares[last] < slices.Max(t.squares[t.best:]) {
 		return false
@@ -98,6 +113,7 @@ func (p *pursuit) beyondBest(t *trail, active, bestActive int) bool {
 	if q := float64(len(p.terms)); p.leastRSS > 0 && whole.rss(whole.coef)-p.leastRSS < q/2*p.leastRSS/(float64(p.N)-q) {
 		return true
 	}
+	bestActive := len(nonzero(t.coefs[0]))
 	large := active > 3*bestActive/2+100 || p.wide() && active > max(3*bestActive/2, whole.rank()/2)
 	return large && t.squares[last] > 1.03*t.squares[t.best]
 }
