@@ -48,6 +48,9 @@ func (c *predictCommand) Run(s *session) error {
 	if c.Model == "-" && c.Path == "-" {
 		return errors.New("the model and the table can't both come from standard input")
 	}
+	if c.Out == "-" {
+		c.Out = ""
+	}
 	if err := s.checkOutput("--out", c.Out, c.Model, c.Path); err != nil {
 		return err
 	}

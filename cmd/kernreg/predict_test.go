@@ -49,6 +49,16 @@ func TestPredictMatchesColumns(t *testing.T) {
 	}
 }
 
+func TestCommaUnderNoHeaderIsNotGuessed(t *testing.T) {
+	fitModel(t, fourRows, "--method ols")
+	kernreg(t, "1,5\n2,5\n", "predict model -").fails("--decimal comma")
+	for flag, clean := range map[string]string{"--decimal comma": "x\n1.5\n2.5\n", "--delimiter comma": "x\n1\n2\n"} {
+		if got, want := kernreg(t, "1,5\n2,5\n", "predict model - "+flag).ok(), kernreg(t, clean, "predict model -"); got.stdout != want.stdout {
+			t.Errorf("%s: got %q, want %q", flag, got.stdout, want.stdout)
+		}
+	}
+}
+
 func TestPredictReadsDatesOnlyForAModelOfDates(t *testing.T) {
 	fitModel(t, "day,y\n2024-01-01,1\n2024-01-02,2\n2024-01-04,4\n", "--method ols --columns day")
 	if got := cellValue(kernreg(t, "day\n31/01/2024\n", "predict model -").csv()[1][0]); !(math.Abs(got-31) < 1e-9) {

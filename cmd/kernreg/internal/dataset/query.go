@@ -105,6 +105,9 @@ func (q *Query) matchByPosition() error {
 	for width > p && spare(f.Columns[width-1]) {
 		width--
 	}
+	if p == 1 && f.MaybeOneColumn {
+		return f.Errorf(0, "the commas could part two columns or mark decimals; add a header, --delimiter comma or --decimal comma")
+	}
 	var names []string
 	for j := range p {
 		names = append(names, q.schema.Name(j))

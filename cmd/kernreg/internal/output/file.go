@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Check returns an error if path can't be written, or is one of the inputs. Call it
@@ -45,8 +46,9 @@ func Check(path string, inputs ...fs.FileInfo) error {
 // earlier file is as it was. A device or a pipe is written directly.
 func WriteFile(ctx context.Context, path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+	// /dev/stdout may lead to a log that the shell appends to, which must not be replaced.
+	if err == nil && (!old.Mode().IsRegular() || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/")) {
+		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return failed(path, err)
 		}

@@ -34,7 +34,7 @@ var (
 // 2024-01-31, 31/01/2024, 31 Jan 2024, 2024-01, 2024M01, 2024Q1, 2024-01-31T09:30Z.
 // A period stands for its first day, and a time without a zone is in UTC.
 func ParseDate(text string, order DateOrder) (time.Time, bool) {
-	if len(text) < 6 || len(text) > 48 || !strings.ContainsFunc(text, isDigit) {
+	if len(text) < 6 || len(text) > 48 || !startsDate(text) {
 		return time.Time{}, false
 	}
 	text, clock, ok := cutClock(text)
@@ -46,6 +46,12 @@ func ParseDate(text string, order DateOrder) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	return day.Add(clock), true
+}
+
+// startsDate spares most other text the trial of every layout.
+func startsDate(text string) bool {
+	const months = "jan feb mar apr may jun jul aug sep oct nov dec"
+	return text[0]-'0' < 10 || text[0]|0x20 == 'q' || strings.Contains(months, strings.ToLower(text[:3]))
 }
 
 // cutClock splits off the time of day, if there is one.

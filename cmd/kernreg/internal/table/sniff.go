@@ -102,7 +102,7 @@ func (f *File) sniff(opts Options) error {
 	if hint := f.separatorHint(); f.delimiter == 0 && hint != 0 {
 		f.delimiter = hint
 	} else if f.delimiter == 0 {
-		f.delimiter = f.findDelimiter()
+		f.delimiter = f.findDelimiter(opts.Decimal)
 	}
 	rows, err := f.headRows(f.delimiter, 2000)
 	if err != nil {
@@ -151,7 +151,7 @@ func (f *File) separatorHint() byte {
 
 // findDelimiter picks the delimiter that leaves most of the text as numbers and
 // dates in rows of one width. Counting delimiters would not do: 1,5;2,5 has more commas.
-func (f *File) findDelimiter() byte {
+func (f *File) findDelimiter(decimal byte) byte {
 	const sample = 60
 	best, bestScore, bestRows := byte(noDelimiter), 0, []headRow(nil)
 	for _, delimiter := range []byte("\t;,| ") {
@@ -188,6 +188,13 @@ func (f *File) findDelimiter() byte {
 	}
 	if (best == ',' || best == ' ') && bestRows != nil && oneColumn(bestRows) {
 		return noDelimiter
+	}
+	if best == ',' && decimal != '.' && bestRows != nil &&
+		!slices.ContainsFunc(bestRows, func(row headRow) bool { return classify(trim(row.text)) > numeric }) {
+		if decimal == ',' {
+			return noDelimiter
+		}
+		f.MaybeOneColumn = true
 	}
 	return best
 }

@@ -63,6 +63,10 @@ type File struct {
 	Named   bool     // the file has a header
 	Notes   []string // how the file was read, where a user might expect otherwise
 
+	// MaybeOneColumn is set if rows such as 1,5 under no header were split, though
+	// each could be one number.
+	MaybeOneColumn bool
+
 	// SkipCodes treats FRED-MD's row of transform codes as a row of totals is: as
 	// empty, with a note.
 	SkipCodes bool

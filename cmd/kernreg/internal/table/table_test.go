@@ -173,6 +173,8 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		"t,y\n\"a,1\nb,2\n":                "line 2: a cell opens with a quote",
 		"t,y\n\"a,1\nb,2\n\"c\",3\n":       "line 2: a cell opens with a quote",
 		"abc,2\n1,3\n4,5\n":                "if this line names the columns, add --header 1",
+		"x,y\n1,2\n--3,3\n":                `"--3" is not a number`,
+		"x,y\n1,2\n(-3),3\n":               `"(-3)" is not a number`,
 		"x,y\nkg,m\n1,2\n":                 "--header 1 or --header 2",
 		"x,y\n1,2\n3,4\n5,6\n\nx,y\n7,8\n": `line 6, column "x"`,
 		"gr\xf6\xdfe,y\n1,2\n":             "--encoding",
