@@ -53,8 +53,13 @@ func (p *problem) newCalibration(evidence []heldOutRow, lambda float64, chosen p
 	var scales []float64
 	c.profile, scales = fitNoiseProfile(evidence, c.ratios, p.sample.Schema)
 	// Tuning has fitted these residuals a little, as that many coefficients would.
-	n := float64(len(evidence))
-	optimism := 1 + min(float64(chosen.searched)/n, 0.5)
+	units := 1.0
+	for i, e := range evidence[1:] {
+		if e.unit != evidence[i].unit {
+			units++
+		}
+	}
+	optimism := 1 + min(float64(chosen.searched)/units, 1.5)
 	for i, e := range evidence {
 		c.ratios[i] = math.Abs(e.residual) / c.shape(scales[i], e.variance, e.noise) * optimism
 	}

@@ -29,6 +29,7 @@ type candidate struct {
 	diagonal            float64   // the size of the kernel's values, which λ is measured against
 	curvature           solve.Curvature
 	value               float64 // with the prior, on the last table tried
+	precision           float64 // as the last gradient found it
 }
 
 func (c *candidate) perColumn() bool { return len(c.theta) > atBandwidths+1 }
@@ -65,9 +66,20 @@ func (c *candidate) clone() *candidate {
 	return &d
 }
 
+// lift raises a λ so small that the fit interpolates to where it begins to smooth. Few
+// rows can't tell noise from signal, and let λ sink onto a plateau that has no slope to
+// lead it back when there are more.
+func (c *candidate) lift() {
+	const unfitted = 0.1 // the share of the degrees of freedom that the residuals keep
+	if c.precision > 0 {
+		c.put(c.theta, atLambda, max(c.theta[atLambda], math.Log(unfitted/c.precision)))
+	}
+}
+
 // split returns a copy of a candidate with a shared bandwidth that has one for each column.
 func (c *candidate) split() *candidate {
 	d := c.clone()
+	d.lift()
 	for range len(c.columns) - 1 {
 		d.theta, d.lower, d.upper = append(d.theta, c.theta[atBandwidths]), append(d.lower, c.lower[atBandwidths]), append(d.upper, c.upper[atBandwidths])
 	}
@@ -99,25 +111,28 @@ func (c *candidate) setting(theta []float64) setting {
 // offset z it is √(1+z²) − 1: a standard normal's near 0, but gentle enough far out to
 // let a few columns matter among many that don't.
 func (c *candidate) prior(theta, grad []float64) (penalty float64) {
-	centre, first := c.anchor, 0
-	logs := theta[atBandwidths:]
-	if centre == nil {
-		mean := 0.0
-		for _, v := range logs {
-			mean += v / float64(len(logs))
+	var pulled []int
+	mean := 0.0
+	for i := range theta {
+		if c.free(i) && (i >= atBandwidths || c.anchor != nil) {
+			pulled, mean = append(pulled, i), mean+theta[i]
 		}
-		centre, first = slices.Repeat([]float64{mean}, len(theta)), atBandwidths
 	}
-	total := 0.0
-	for i := first; i < len(theta); i++ {
+	centre, total := c.anchor, 0.0
+	if centre == nil {
+		centre = slices.Repeat([]float64{mean / float64(len(pulled))}, len(theta))
+	}
+	for _, i := range pulled {
 		z := theta[i] - centre[i]
 		root := math.Sqrt(1 + z*z)
 		if penalty, total = penalty+root-1, total+z/root; grad != nil {
 			grad[i] += z / root
 		}
 	}
-	for i := first; grad != nil && c.anchor == nil && i < len(theta); i++ {
-		grad[i] -= total / float64(len(logs)) // the mean moves too
+	if grad != nil && c.anchor == nil { // the mean moves too
+		for _, i := range pulled {
+			grad[i] -= total / float64(len(pulled))
+		}
 	}
 	return penalty
 }
@@ -130,13 +145,14 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (f
 	}
 	var g gradient
 	_, builtin := kern.Name(c.kernel)
-	if builtin && c.free(atBandwidths) {
+	if builtin && (c.perColumn() || c.free(atBandwidths)) {
 		g.bandwidth = make([]float64, len(c.spread))
 	}
 	value, err := s.score(ctx, c.criterion, c.setting(theta), &g)
 	if err != nil || math.IsInf(value, 1) {
 		return value, err
 	}
+	c.precision = g.precision
 	clear(grad)
 	grad[atLambda], grad[atUnitVariance] = g.lambda, g.unitVariance
 	for k := 0; g.bandwidth != nil && k < len(c.columns); k++ {
@@ -144,7 +160,10 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (f
 			grad[c.coordinate(k)] += v
 		}
 	}
-	for i := atBandwidths; !builtin && i < len(theta) && c.free(i); i++ {
+	for i := atBandwidths; !builtin && i < len(theta); i++ {
+		if !c.free(i) {
+			continue
+		}
 		const step = 1e-4
 		moved := slices.Clone(theta)
 		moved[i] -= step // narrower, so no nearer to singular
@@ -157,15 +176,19 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (f
 	return value + c.prior(theta, grad), nil
 }
 
-// survey moves a new candidate to the best point of a coarse grid, as a criterion may
-// have a basin for each scale at which the data vary.
-func (c *candidate) survey(ctx context.Context, s *scorer) error {
+// finest returns the narrowest bandwidth that can show anything on a table, as a share of
+// the typical distance: its rows lie about n^(−1/p) of that apart.
+func (c *candidate) finest(t *table) float64 {
+	return min(math.Pow(float64(len(t.y)), -1/float64(max(len(c.columns), 1)))/4, 0.3)
+}
+
+// survey moves a new candidate to the best point of a coarse grid, from that share of the
+// typical distance down, as a criterion may have a basin for each scale of the data.
+func (c *candidate) survey(ctx context.Context, s *scorer, from float64, noises []float64) error {
 	theta, typical := slices.Clone(c.theta), c.theta[atBandwidths]
-	// Rows lie about n^(−1/p) of the typical distance apart; nothing much finer can show.
-	finest := math.Pow(float64(len(s.y)), -1/float64(max(len(c.columns), 1))) / 2
 	tried := map[[2]float64]bool{} // bounds make points coincide
-	for width := 3.0; width > finest/2 || width > 0.3; width /= 3 {
-		for _, noise := range []float64{1, 0.02} {
+	for width := from; width > c.finest(s.table); width /= 3 {
+		for _, noise := range noises {
 			c.put(theta, atBandwidths, typical+math.Log(width))
 			c.putNoise(theta, noise)
 			point := [2]float64{theta[atBandwidths], theta[atLambda]}
@@ -200,7 +223,7 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 		return err
 	}
 	for range 12 {
-		found, err := search.Minimize(func(theta, grad []float64) (float64, error) { xCount(len(s.y), c); return c.at(ctx, s, theta, grad) }, c.theta)
+		found, err := search.Minimize(func(theta, grad []float64) (float64, error) { return c.at(ctx, s, theta, grad) }, c.theta)
 		if c.value = found.Value; err != nil || !math.IsInf(c.value, 1) {
 			return err
 		}
@@ -212,5 +235,3 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	}
 	return nil
 }
-
-var xCount = func(int, *candidate) {}

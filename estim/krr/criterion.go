@@ -43,6 +43,10 @@ type setting struct {
 type gradient struct {
 	bandwidth            []float64
 	lambda, unitVariance float64
+
+	// precision, for the likelihood, is the mean of P's diagonal times the noise. The
+	// residuals keep λ times that of the degrees of freedom.
+	precision float64
 }
 
 // A scorer evaluates criteria on one table, in memory that it reuses.
@@ -72,7 +76,7 @@ func (s *scorer) score(ctx context.Context, c criterion, at setting, grad *gradi
 	}
 	// Given a gradient to fill, each criterion leaves in s.gram its derivative by A.
 	if c == likelihood {
-		value, err = s.likelihood(ctx, b, grad != nil)
+		value, err = s.likelihood(ctx, b, grad)
 	} else {
 		value, err = s.heldOutError(ctx, b, grad != nil)
 	}
@@ -135,17 +139,21 @@ func (s *scorer) invert(ctx context.Context, b *bordered) error {
 	return nil
 }
 
-func (s *scorer) likelihood(ctx context.Context, b *bordered, differentiate bool) (float64, error) {
+func (s *scorer) likelihood(ctx context.Context, b *bordered, grad *gradient) (float64, error) {
 	beta, _, quadratic := b.solve(s.y)
 	free := float64(len(s.y) - rank(b.r))
 	quadratic += exactFit
 	value := (free*math.Log(quadratic) + b.factor.LogDet() + b.trendLogDet()) / 2
-	if !differentiate {
+	if grad == nil {
 		return value, nil
 	}
 	// The derivative by A is (P − (n−m)/yᵀPy·β·βᵀ)/2.
 	if err := s.invert(ctx, b); err != nil {
 		return 0, err
+	}
+	grad.precision = 0
+	for i, noise := range s.noise {
+		grad.precision += s.gram.At(i, i) * noise / float64(len(s.y))
 	}
 	s.gram.AddOuter(-free/quadratic, beta, beta)
 	s.gram.Scale(0.5)

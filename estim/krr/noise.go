@@ -58,6 +58,12 @@ func fitNoiseProfile(evidence []heldOutRow, sizes []float64, schema *estim.Schem
 	n := len(evidence)
 	scales = slices.Repeat([]float64{1}, n)
 	inputs, left := make([]float64, n), make([]float64, n)
+	// Held-out predictions for like rows differ by a part of their own residuals, which
+	// knots closer than this would read back.
+	gap := 0.0
+	for _, e := range evidence {
+		gap += math.Abs(e.residual) / float64(2*n)
+	}
 	for len(profile) < maxCurves {
 		total := 0.0
 		for i, size := range sizes {
@@ -84,7 +90,7 @@ func fitNoiseProfile(evidence []heldOutRow, sizes []float64, schema *estim.Schem
 			if column >= 0 && !promising(inputs, left, schema.Len()) {
 				continue
 			}
-			for _, knots := range knotChoices(inputs, column, schema) {
+			for _, knots := range knotChoices(inputs, column, schema, gap) {
 				curve.knots = knots
 				if heldOut, gain := curve.fit(evidence, inputs, left); gain-chance > bestGain {
 					best, bestScales, bestGain = curve, heldOut, gain-chance
@@ -117,8 +123,8 @@ func promising(inputs, sizes []float64, columns int) bool {
 }
 
 // knotChoices returns sets of at least two knots: ever more quantiles of the inputs, or
-// the levels of a category.
-func knotChoices(inputs []float64, column int, schema *estim.Schema) (choices [][]float64) {
+// the levels of a category. Those of the prediction are more than gap apart.
+func knotChoices(inputs []float64, column int, schema *estim.Schema, gap float64) (choices [][]float64) {
 	sorted := slices.Sorted(slices.Values(inputs))
 	if column >= 0 && schema.Levels(column) > 0 && !schema.Ordered(column) {
 		if levels := slices.Compact(sorted); len(levels) >= 2 && len(levels) <= 64 {
@@ -126,12 +132,18 @@ func knotChoices(inputs []float64, column int, schema *estim.Schema) (choices []
 		}
 		return nil
 	}
+	if column >= 0 {
+		gap = 0
+	}
 	for count := 2; count <= 17 && count*rowsPerKnot <= len(sorted); count = 2*count - 1 {
-		knots := make([]float64, count)
-		for k := range knots {
-			knots[k] = sorted[int((0.02+0.96*float64(k)/float64(count-1))*float64(len(sorted)-1)+0.5)]
+		var knots []float64
+		for k := range count {
+			v := sorted[int((0.02+0.96*float64(k)/float64(count-1))*float64(len(sorted)-1)+0.5)]
+			if k == 0 || v/2-knots[len(knots)-1]/2 > gap/2 {
+				knots = append(knots, v)
+			}
 		}
-		if knots = slices.Compact(knots); len(knots) >= 2 {
+		if len(knots) >= 2 {
 			choices = append(choices, knots)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 // Handicaps, in nats, give a near tie to the model that is safer on new rows.
 // docs/accuracy.md has the studies that they must keep passing.
 const (
-	meanHandicap = -2.5
-	lineHandicap = -2
+	meanHandicap = -3.2
+	lineHandicap = -3
 
 	// The Laplacian kernel is a product over columns, and so close to an additive model
 	// when it is wide. On few rows of several columns that is safer than it looks.
@@ -29,6 +29,19 @@ func perColumnHandicap(rows, columns int) float64 {
 	return 3 + min(0.3*float64(columns), 0.5*float64(rows))
 }
 
+// score ranks candidates whose values are from a table of that many rows.
+func (c *candidate) score(rows int) float64 {
+	if c.perColumn() {
+		return c.value + c.handicap + perColumnHandicap(rows, c.kept()) + c.choices()
+	}
+	return c.value + c.handicap
+}
+
+func (c *candidate) rough() bool { return c.kernel == kern.Laplacian{} }
+
+// rowsToSpare, for each column, are so many that irrelevant columns do no harm.
+const rowsToSpare = 30
+
 // cheapRung is the cost up to which one gradient takes a few milliseconds. Candidates
 // then run side by side, each on one goroutine.
 const cheapRung = 5e8
@@ -36,11 +49,9 @@ const cheapRung = 5e8
 // race returns the candidate with the best likelihood, after its handicap.
 func (t *tuner) race(ctx context.Context, lim work.Limits) (*candidate, error) {
 	var field []*candidate
-	var signal float64 // what the leader gained over the trend alone, for each row
 	for rung, tab := range t.ladder {
-		// Each heat runs on one scorer, and returns the candidates that it leaves.
-		var heats []func(*scorer) ([]*candidate, error)
-		for _, k := range t.entrants(rung, signal) {
+		var heats []heat
+		for _, k := range t.entrants(rung, field) {
 			heats = append(heats, func(s *scorer) ([]*candidate, error) { return t.enter(ctx, s, k) })
 		}
 		if rung == 0 {
@@ -53,25 +64,32 @@ func (t *tuner) race(ctx context.Context, lim work.Limits) (*candidate, error) {
 		if field, err = runHeats(ctx, t.progress(lim, rung), tab, heats); err != nil {
 			return nil, err
 		}
-		score := func(c *candidate) float64 {
-			if c.perColumn() {
-				return c.value + c.handicap + perColumnHandicap(len(tab.y), len(c.columns))
-			}
-			return c.value + c.handicap
+		byScore := func(a, b *candidate) int { return cmp.Compare(a.score(len(tab.y)), b.score(len(tab.y))) }
+		slices.SortStableFunc(field, byScore)
+		finer, err := t.finer(ctx, tab, field[0])
+		if err != nil {
+			return nil, err
 		}
-		slices.SortStableFunc(field, func(a, b *candidate) int { return cmp.Compare(score(a), score(b)) })
-		for _, c := range field {
-			xLog(len(tab.y), c.kernel, c.perColumn(), score(c), c.theta[0], c.theta[2:min(len(c.theta), 6)])
-		}
+		field = append(field, finer...)
+		slices.SortStableFunc(field, byScore)
 		if rung+1 < len(t.ladder) {
-			signal = (tab.trendLikelihood() - score(field[0])) / float64(len(tab.y))
 			field = survivors(field, tab, t.ladder[rung+1])
+		} else if len(tab.y) < rowsToSpare*len(t.space.columns) && tab.cost() < cheapRung {
+			sparse, err := t.pruned(ctx, tab, field)
+			if err != nil {
+				return nil, err
+			}
+			field = append(field, sparse...)
+			slices.SortStableFunc(field, byScore)
 		}
 	}
 	return field[0], nil
 }
 
-func runHeats(ctx context.Context, lim work.Limits, tab *table, heats []func(*scorer) ([]*candidate, error)) ([]*candidate, error) {
+// A heat runs on one scorer, and returns the candidates that it leaves.
+type heat func(*scorer) ([]*candidate, error)
+
+func runHeats(ctx context.Context, lim work.Limits, tab *table, heats []heat) ([]*candidate, error) {
 	outer, inner := lim, lim.Quiet()
 	outer.Workers = 1
 	if n, width := tab.x.Dims(); tab.cost() < cheapRung {
@@ -80,42 +98,45 @@ func runHeats(ctx context.Context, lim work.Limits, tab *table, heats []func(*sc
 		inner.Workers = max(lim.Goroutines()/outer.Workers, 1)
 	}
 	scorers, results := make([]scorer, outer.Workers), make([][]*candidate, len(heats))
-	err := outer.Run(ctx, "tuning", len(heats), func(worker, heat int) (err error) {
+	err := outer.Run(ctx, "tuning", len(heats), func(worker, i int) (err error) {
 		scorers[worker].table, scorers[worker].lim = tab, inner
-		results[heat], err = heats[heat](&scorers[worker])
+		results[i], err = heats[i](&scorers[worker])
 		return err
 	})
 	return slices.Concat(results...), err
 }
 
-// entrants returns the kernels to search from scratch on a rung: all on the first, and
-// one on a later rung if the signal is faint, as more rows may show what fewer hid.
-func (t *tuner) entrants(rung int, signal float64) (kernels []kern.Kernel) {
+// kernels returns those to choose from, the plainest first.
+func (t *tuner) kernels() (kernels []kern.Kernel) {
 	switch t.Kernel {
 	case nil:
-		kernels = []kern.Kernel{kern.Gaussian{}, kern.Laplacian{}, kern.Matern32{}, kern.Matern52{}}
+		return []kern.Kernel{kern.Gaussian{}, kern.Laplacian{}, kern.Matern32{}, kern.Matern52{}}
 	case kern.Polynomial{}:
-		for degree := maxTunedDegree; degree > 0; degree-- {
+		for degree := 1; degree <= maxTunedDegree; degree++ {
 			kernels = append(kernels, kern.Polynomial{Degree: degree})
 		}
-	default:
-		kernels = []kern.Kernel{t.Kernel}
-	}
-	switch cost := t.ladder[rung].cost(); {
-	case rung == 0:
 		return kernels
-	case signal < 0.25 && cost < 5*cheapRung, signal < 0.01 && cost < 40*cheapRung:
-		return kernels[:1]
+	}
+	return []kern.Kernel{t.Kernel}
+}
+
+// entrants returns the kernels to search from scratch on a rung: all on the first. Later
+// the first enters again if the signal was faint, as more rows may show what fewer hid.
+func (t *tuner) entrants(rung int, field []*candidate) []kern.Kernel {
+	if rung == 0 {
+		return t.kernels()
+	}
+	below, leader, cost := t.ladder[rung-1], field[0], t.ladder[rung].cost()
+	signal := (below.trendLikelihood() - leader.score(len(below.y))) / float64(len(below.y)) // about −log √(1−R²)
+	if degreeOf(leader.kernel) == 0 && (signal < 0.25 && cost < 5*cheapRung || signal < 0.01 && cost < 40*cheapRung) {
+		return t.kernels()[:1]
 	}
 	return nil
 }
 
 // plainCandidates returns the mean and the straight line, where the settings allow them.
 func (t *tuner) plainCandidates() (field []*candidate) {
-	k := t.entrants(0, 0)[0]
-	if degreeOf(t.Kernel) == 0 && degreeOf(k) > 0 {
-		k = kern.Polynomial{Degree: 1}
-	}
+	k := t.kernels()[0]
 	if mean := t.space.newCandidate(k, t.ladder[0]); mean.free(atLambda) {
 		mean.fix(atLambda, mean.upper[atLambda])
 		mean.fix(atBandwidths, mean.theta[atBandwidths])
@@ -135,33 +156,43 @@ func (t *tuner) plainCandidates() (field []*candidate) {
 // whose derivatives takes a factorisation.
 const maxOwnColumns = 8
 
-// enter searches a kernel from scratch: with a shared bandwidth, then with one for each column.
+// enter searches a kernel from scratch.
 func (t *tuner) enter(ctx context.Context, s *scorer, k kern.Kernel) ([]*candidate, error) {
-	shared := t.space.newCandidate(k, s.table)
-	columns := len(shared.columns)
-	if shared.handicap = degreeHandicap * float64(degreeOf(k)); k == (kern.Laplacian{}) && columns > 2 {
-		shared.handicap = laplacianHandicap
+	c := t.space.newCandidate(k, s.table)
+	if c.handicap = degreeHandicap * float64(degreeOf(k)); c.rough() && len(c.columns) > 2 {
+		c.handicap = laplacianHandicap
 	}
-	middling := shared.clone()
-	if err := shared.survey(ctx, s); err != nil {
+	if err := c.survey(ctx, s, 3, []float64{1, 0.02}); err != nil {
 		return nil, err
 	}
+	return t.descendAndSplit(ctx, s, c)
+}
+
+// descendAndSplit returns the best point near a candidate with a shared bandwidth, and
+// the best with one for each column, if the settings allow that.
+func (t *tuner) descendAndSplit(ctx context.Context, s *scorer, shared *candidate) ([]*candidate, error) {
 	if err := shared.descend(ctx, s, s.evals()); err != nil {
 		return nil, err
 	}
-	if _, builtin := kern.Name(k); t.SharedBandwidth || columns < 2 || !builtin && columns > maxOwnColumns {
+	columns := len(shared.columns)
+	if _, builtin := kern.Name(shared.kernel); t.SharedBandwidth || columns < 2 || !builtin && columns > maxOwnColumns {
 		return []*candidate{shared}, nil
+	}
+	starts, typical := []*candidate{shared.split()}, shared.typical(shared.kernel)
+	startAt := func(bandwidth, noise float64) {
+		c := shared.clone()
+		c.put(c.theta, atBandwidths, bandwidth)
+		c.putNoise(c.theta, noise)
+		c.precision = 0
+		starts = append(starts, c.split())
 	}
 	// A shared bandwidth that ends far out has given up on all but the broadest
 	// pattern, and there the gradient no longer points to a finer one in a few columns.
-	starts := []*candidate{shared.split()}
-	if middling.putNoise(middling.theta, 0.3); shared.theta[atLambda] > middling.theta[atLambda]+3 || math.Abs(shared.theta[atBandwidths]-middling.theta[atBandwidths]) > 1.5 {
-		starts = append(starts, middling.split())
+	if shared.theta[atLambda] > math.Log(6*shared.diagonal) || math.Abs(shared.theta[atBandwidths]-typical) > 1.5 {
+		startAt(typical, 0.3)
 	}
-	if k == (kern.Gaussian{}) && columns <= 6 {
-		middling.put(middling.theta, atBandwidths, middling.theta[atBandwidths]-2)
-		middling.putNoise(middling.theta, 0.05)
-		starts = append(starts, middling.split())
+	if shared.kernel == (kern.Gaussian{}) && columns <= 6 && shared.theta[atBandwidths] > typical-1.5 {
+		startAt(typical-2, 0.05)
 	}
 	for _, c := range starts {
 		if err := c.descend(ctx, s, s.evals()); err != nil {
@@ -172,13 +203,17 @@ func (t *tuner) enter(ctx context.Context, s *scorer, k kern.Kernel) ([]*candida
 }
 
 // sameKernel does not use ==, which panics on a caller's kernel that holds a slice.
-func sameKernel(a, b *candidate) bool {
-	nameA, _ := kern.Name(a.kernel)
-	nameB, _ := kern.Name(b.kernel)
-	return nameA == nameB && degreeOf(a.kernel) == degreeOf(b.kernel)
+func sameKernel(a, b kern.Kernel) bool {
+	nameA, _ := kern.Name(a)
+	nameB, _ := kern.Name(b)
+	return nameA == nameB && degreeOf(a) == degreeOf(b)
 }
 
 func byValue(a, b *candidate) int { return cmp.Compare(a.value, b.value) }
+
+// stiffening is how a criterion's curvature grows from one rung to the next: by more than
+// the rows, as these also lie closer.
+const stiffening = 3
 
 // survivors returns the candidates, which are in order of merit on one rung, that are
 // worth the cost of the next. The dearer it is, the nearer to the leader they must be.
@@ -190,7 +225,6 @@ func survivors(field []*candidate, from, to *table) []*candidate {
 		room, margin = 2, 0.12
 	}
 	leader := field[0]
-	rough := func(c *candidate) bool { return c.kernel == kern.Laplacian{} }
 	// Handicaps fade as rows are added, so the others go by their values alone.
 	kept, rivalled := []*candidate{leader}, false
 	for _, c := range slices.SortedStableFunc(slices.Values(field[1:]), byValue) {
@@ -199,13 +233,13 @@ func survivors(field []*candidate, from, to *table) []*candidate {
 			allowed = min(allowed, 2+perColumnHandicap(len(to.y), len(c.columns)))
 		}
 		twin := slices.ContainsFunc(kept, func(k *candidate) bool {
-			return sameKernel(k, c) && k.searched() == c.searched()
+			return sameKernel(k.kernel, c.kernel) && k.searched() == c.searched()
 		})
 		if twin || !(c.value-leader.value < allowed) {
 			continue
 		}
 		// The smooth kernels rise and fall together, so the other family has a place of its own.
-		if !rivalled && rough(c) != rough(leader) {
+		if !rivalled && c.rough() != leader.rough() {
 			rivalled = true
 			room++
 		}
@@ -214,7 +248,8 @@ func survivors(field []*candidate, from, to *table) []*candidate {
 		}
 	}
 	for _, c := range kept {
-		c.curvature.Scale(float64(len(to.y)) / float64(len(from.y)))
+		c.lift()
+		c.curvature.Scale(stiffening)
 	}
 	return kept
 }

@@ -153,13 +153,10 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 		if !last { // the next rung must promise 2% of the error
 			needed = max(needed/2, 0.02*float64(len(tab.pinned)))
 		}
-		xLog("refine", len(tab.y), before-c.value, needed)
 		if !(before-c.value > needed) {
 			return winner, nil
 		}
-		c.curvature.Scale(2)
+		c.curvature.Scale(stiffening)
 	}
 	return c, nil
 }
-
-var xLog = func(...any) {}

@@ -69,8 +69,8 @@ func assessSkill(summary *estim.Summary, s *sample.Sample, u *units.Units, heldO
 		summary.Notes = append(summary.Notes, fmt.Sprintf("The target %q is constant.", s.Target))
 		return nil, nil
 	}
-	// Tuning finds a small gain even in noise, so a small one must also exceed its standard error.
-	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.15 && -versusMean.excess() < versusMean.stdErr {
+	// Tuning finds a small gain even in noise, so a small one must also be well above its standard error.
+	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.2 && -versusMean.excess() < 1.5*versusMean.stdErr {
 		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
 			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."))
 	}
