@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/cmd/kernreg/internal/dataset"
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/krr"
 	"github.com/kernreg/kernreg/internal/layout"
 )
 
@@ -63,6 +65,9 @@ func (c *fitCommand) Run(s *session, parsed *kong.Context) error {
 	started := time.Now()
 	model, data, err := fit(s, m, settings, set)
 	if err != nil {
+		if _, refused := errors.AsType[*estim.MemoryError](err); refused && settings.Rank == krr.Exact {
+			s.note("Without --rank exact, the fit would be low-rank, within the memory limit.")
+		}
 		s.note(set.Notes...) // rows or columns that were left out may be the cause
 		return err
 	}

@@ -102,6 +102,9 @@ func (e *encoding) layOut(schema *estim.Schema) {
 	}
 }
 
+// size returns the number of features and terms.
+func (e *encoding) size() int { return e.width + len(e.terms) }
+
 // encode writes the features of a checked row to dst.
 func (e *encoding) encode(dst, row []float64) {
 	for j, v := range row {

@@ -43,7 +43,7 @@ func exactValues(rows int64, columns int) float64 {
 }
 
 func (p *problem) exactValues(rows int64) float64 {
-	return exactValues(rows, p.encoding.width+len(p.encoding.terms))
+	return exactValues(rows, p.encoding.size())
 }
 
 func (p *problem) reserveExact(rows int64) error {

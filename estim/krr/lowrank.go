@@ -37,7 +37,7 @@ func (r Regressor) FitStream(ctx context.Context, batches Batches) (*Model, erro
 	switch whole := int64(p.sample.N) == survey.Rows; {
 	case r.Rank == Exact && !whole:
 		return nil, p.reserveExact(survey.Rows)
-	case whole && !p.lowRank():
+	case whole && !r.lowRank(p.sample.N, p.encoding.size()):
 		m, err = p.fit(ctx)
 	default:
 		m, err = p.fitSurveyed(ctx, survey, batches)
@@ -49,18 +49,21 @@ func (r Regressor) FitStream(ctx context.Context, batches Batches) (*Model, erro
 	return m, nil
 }
 
-// lowRank reports whether the problem's sample is to be fitted at low rank.
-func (p *problem) lowRank() bool {
-	return p.Rank > 0 || p.Rank == 0 && p.reserveExact(int64(p.sample.N)) != nil
+// lowRank reports whether a table with that many features and terms is fitted at low rank.
+func (r Regressor) lowRank(rows, columns int) bool {
+	return r.Rank > 0 || r.Rank == 0 && exactValues(int64(rows), columns) > r.values()
 }
 
-// fitLowRank fits data as a stream of one batch.
+// values returns the memory limit as a number of float64 values.
+func (r Regressor) values() float64 { return float64(work.Limits{MaxMemory: r.MaxMemory}.Memory()) / 8 }
+
+// fitLowRank fits checked data as a stream.
 func (r Regressor) fitLowRank(ctx context.Context, data estim.Data) (*Model, error) {
-	p, survey, err := r.survey(ctx, once(data))
+	p, survey, err := r.survey(ctx, batchesOf(data))
 	if err != nil {
 		return nil, err
 	}
-	m, err := p.fitSurveyed(ctx, survey, once(data))
+	m, err := p.fitSurveyed(ctx, survey, batchesOf(data))
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +76,14 @@ func (r Regressor) fitLowRank(ctx context.Context, data estim.Data) (*Model, err
 	return m, nil
 }
 
-func once(data estim.Data) Batches {
-	return func(yield func(estim.Data, error) bool) { yield(data, nil) }
+// batchesOf cuts checked data into batches small enough to check between looks at a context.
+func batchesOf(data estim.Data) Batches {
+	return func(yield func(estim.Data, error) bool) {
+		n, p := data.X.Dims()
+		step := max(batchValues/p, 1024)
+		for lo := 0; lo < n && yield(rowRange(data, lo, min(n, lo+step)), nil); lo += step {
+		}
+	}
 }
 
 func (p *problem) fitSurveyed(ctx context.Context, survey *stream.Survey, batches Batches) (*Model, error) {
@@ -117,7 +126,7 @@ const mostSampleRows, mostSampleValues = 1 << 17, 1 << 21
 // choose centres and to tune on, in at most a quarter of the memory. If the fit may be
 // exact, it is at least as many as an exact fit could take.
 func (r Regressor) sampleRows(columns int) int {
-	values, rows := float64(work.Limits{MaxMemory: r.MaxMemory}.Memory())/8, float64(poolRows(r.Rank))
+	values, rows := r.values(), float64(poolRows(r.Rank))
 	if len(r.Bandwidth) == 0 {
 		rows = max(rows, float64(min(mostSampleRows, mostSampleValues/columns)))
 	}
@@ -141,8 +150,8 @@ const (
 // rank returns the number of centres to look for in a table of that many rows.
 func (p *problem) rank(rows int64, folds int) (int, error) {
 	reserve := func(rank int) error {
-		size, e := rank+len(p.encoding.terms)+1, p.encoding
-		values := nystrom.Values(p.lim, size, folds, rows) + float64(p.sample.N)*float64(2*p.sample.P+e.width+len(e.terms)+sampleOverhead)
+		size := rank + len(p.encoding.terms) + 1
+		values := nystrom.Values(p.lim, size, folds, rows) + float64(p.sample.N)*float64(2*p.sample.P+p.encoding.size()+sampleOverhead)
 		return p.lim.Reserve(fmt.Sprintf("a fit of rank %d", rank), values)
 	}
 	if p.Rank > 0 {

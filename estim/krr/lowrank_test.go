@@ -93,7 +93,7 @@ func TestLowRankLeavesGroupsOutTogether(t *testing.T) {
 func TestLowRankTunesAndSaysWhatTheRankCosts(t *testing.T) {
 	m := fit(t, Regressor{Rank: 24}, ripple(150, 1))
 	s := m.Summary()
-	exact, _ := s.Detail("exact rmse")
+	exact, _ := s.Detail("exact RMSE")
 	if rank, _ := s.Detail("rank"); rank != 24 || rippleError(t, m) > 0.125 || s.Error.RMSE > 1.1*exact || s.Path.Scores[0] < 3*exact {
 		t.Errorf("error %v on new rows, with this summary:\n%v", rippleError(t, m), s)
 	}
@@ -199,7 +199,7 @@ func TestStreamFaultsAreReturned(t *testing.T) {
 		}
 	}
 	r.Progress = func(estim.Progress) { cancel() }
-	if _, err := r.FitStream(ctx, once(data)); !errors.Is(err, context.Canceled) {
+	if _, err := r.FitStream(ctx, batchesOf(data)); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gave %v", err)
 	}
 }
@@ -210,9 +210,9 @@ func TestSumsOfAnotherPlanAreRefused(t *testing.T) {
 	var sums [2]*Sums
 	for i := range plans {
 		var err error
-		plans[i], err = atRank(5, given(1, 1+float64(i))).Plan(t.Context(), once(data))
+		plans[i], err = atRank(5, given(1, 1+float64(i))).Plan(t.Context(), batchesOf(data))
 		noError(t, err)
-		sums[i], err = plans[i].Sum(t.Context(), once(data))
+		sums[i], err = plans[i].Sum(t.Context(), batchesOf(data))
 		noError(t, err)
 	}
 	_, err := plans[0].Model(t.Context(), sums[1])
@@ -222,7 +222,7 @@ func TestSumsOfAnotherPlanAreRefused(t *testing.T) {
 	if _, err := plans[0].Model(t.Context(), new(Sums)); !errors.Is(err, estim.ErrTooFewRows) {
 		t.Errorf("no rows gave %v", err)
 	}
-	if _, err := new(Plan).Sum(t.Context(), once(data)); !errors.Is(err, estim.ErrNoModel) {
+	if _, err := new(Plan).Sum(t.Context(), batchesOf(data)); !errors.Is(err, estim.ErrNoModel) {
 		t.Errorf("the zero Plan gave %v", err)
 	}
 }

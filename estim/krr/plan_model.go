@@ -11,6 +11,7 @@ import (
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/estim/internal/nystrom"
 	"github.com/kernreg/kernreg/estim/internal/stream"
+	"github.com/kernreg/kernreg/internal/layout"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -83,8 +84,8 @@ func (s *solver) describe(summary *estim.Summary) {
 	summary.Rows, summary.Groups = s.sums.Rows(), s.groups
 	summary.Details = append(summary.Details, estim.Detail{Name: "rank", Value: float64(rank)})
 	if need := 8 * p.exactValues(summary.Rows); p.Rank == 0 && need > float64(p.lim.Memory()) {
-		note(summary, "The fit is low-rank, on %d of the rows as centres: an exact fit needs %.3g GiB, and the memory limit is %.3g GiB.",
-			rank, need/(1<<30), float64(p.lim.Memory())/(1<<30))
+		note(summary, "The fit is low-rank, on %s of the rows as centres: an exact fit needs %.3g GiB, and the memory limit is %.3g GiB.",
+			layout.Count(int64(rank)), need/(1<<30), float64(p.lim.Memory())/(1<<30))
 	}
 	if rank < s.rank {
 		note(summary, "The rank is %d and not %d, as further centres would add only rounding error.", rank, s.rank)
@@ -170,7 +171,7 @@ func (s *solver) describeError(summary *estim.Summary, pr *probes, ranks []int) 
 		summary.Error.Scheme = fmt.Sprintf("%d-fold by group", min(s.groups, groupFolds))
 	}
 	if int64(len(pr.rows)) < summary.Rows {
-		note(summary, "The error is that of %d rows drawn at random.", len(pr.rows))
+		note(summary, "The error is that of %s rows drawn at random.", layout.Count(int64(len(pr.rows))))
 	}
 	path := &estim.Path{Param: "rank", Criterion: "rmse"}
 	for k, rank := range ranks {
@@ -184,7 +185,7 @@ func (s *solver) describeError(summary *estim.Summary, pr *probes, ranks []int) 
 			path.Scores[last], path.Values[last], path.Scores[last-1], path.Values[last-1])
 	}
 	if exact, known := s.exactRMSE.Get(); known && summary.Rows == s.rows {
-		summary.Details = append(summary.Details, estim.Detail{Name: "exact rmse", Value: exact})
+		summary.Details = append(summary.Details, estim.Detail{Name: "exact RMSE", Value: exact})
 		note(summary, "An exact fit, with all %d rows as centres, has a held-out RMSE of %.4g.", s.rows, exact)
 	}
 }

@@ -106,7 +106,7 @@ func (plan *Plan) try(ctx context.Context, chosen parameters) (t trial, err erro
 	} else if err != nil {
 		return t, err
 	}
-	sums, err := plan.sum(ctx, p.lim, once(p.sample.Data))
+	sums, err := plan.sum(ctx, p.lim, batchesOf(p.sample.Data))
 	if err != nil {
 		return t, err
 	}

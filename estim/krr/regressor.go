@@ -66,11 +66,14 @@ func (r Regressor) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.lowRank(s.N, s.P) { // already, so spare a long table the passes of newProblem
+		return r.fitLowRank(ctx, data)
+	}
 	p, err := r.newProblem(s)
 	if err != nil {
 		return nil, err
 	}
-	if p.lowRank() {
+	if r.lowRank(s.N, p.encoding.size()) {
 		return r.fitLowRank(ctx, data)
 	}
 	return p.fit(ctx)

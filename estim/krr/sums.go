@@ -87,7 +87,7 @@ func (plan *Plan) sum(ctx context.Context, lim work.Limits, batches Batches) (*S
 	}
 	add := plan.adder(sums)
 	// A step is encoded at once, so it must be small beside the limit.
-	step := int(min(max(min(lim.Memory()/8/16, batchValues)/int64(p.sample.P+p.encoding.width+len(plan.terms)+2), 256), 1<<15))
+	step := int(min(max(min(lim.Memory()/8/16, batchValues)/int64(p.sample.P+p.encoding.size()+2), 256), 1<<15))
 	layout := stream.Layout{Columns: p.sample.Columns, Grouped: p.sample.Groups != nil}
 	err := stream.Each(ctx, batches, &layout, func(s *sample.Sample, _ int64) error {
 		for lo := 0; lo < s.N; lo += step {
@@ -141,10 +141,10 @@ func (plan *Plan) adder(sums *Sums) func(context.Context, work.Limits, estim.Dat
 func rowRange(d estim.Data, lo, hi int) estim.Data {
 	_, p := d.X.Dims()
 	d.X, d.Y = d.X.Slice(lo, hi, 0, p), d.Y[lo:hi]
-	if d.Weights != nil {
+	if len(d.Weights) > 0 {
 		d.Weights = d.Weights[lo:hi]
 	}
-	if d.Groups != nil {
+	if len(d.Groups) > 0 {
 		d.Groups = d.Groups[lo:hi]
 	}
 	return d
