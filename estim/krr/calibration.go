@@ -1,6 +1,7 @@
 package krr
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -31,7 +32,7 @@ type heldOutRow struct {
 	noise                float64 // 1/w
 }
 
-func (p *problem) calibrate(s *solution, residuals, variances []float64, chosen parameters) *calibration {
+func (p *problem) calibrate(ctx context.Context, s *solution, residuals, variances []float64, chosen parameters) (*calibration, error) {
 	var evidence []heldOutRow
 	for i, r := range residuals {
 		if row := p.sample.X.Row(s.sampleRow(i)); !math.IsNaN(r) {
@@ -39,19 +40,20 @@ func (p *problem) calibrate(s *solution, residuals, variances []float64, chosen 
 			evidence = append(evidence, heldOutRow{row, p.units().Of[s.sampleRow(i)], s.y[i] - r, r, variance, s.noise[i]})
 		}
 	}
-	c := p.newCalibration(evidence, s.lambda, chosen)
+	c := p.newCalibration(ctx, evidence, s.lambda, chosen)
 	c.noise, c.trend = s.noise, s.trend
-	return c
+	return c, ctx.Err()
 }
 
-// newCalibration takes evidence of at least one row, unit after unit.
-func (p *problem) newCalibration(evidence []heldOutRow, lambda float64, chosen parameters) *calibration {
+// newCalibration takes evidence of at least one row, unit after unit. The result is of no
+// use if ctx has ended.
+func (p *problem) newCalibration(ctx context.Context, evidence []heldOutRow, lambda float64, chosen parameters) *calibration {
 	c := &calibration{lambda: lambda, ratios: make([]float64, len(evidence))}
 	for i, e := range evidence {
 		c.ratios[i] = math.Abs(e.residual) / c.shape(1, e.variance, e.noise)
 	}
 	var scales []float64
-	c.profile, scales = fitNoiseProfile(evidence, c.ratios, p.sample.Schema)
+	c.profile, scales = fitNoiseProfile(ctx, evidence, c.ratios, p.sample.Schema)
 	// Tuning has fitted these residuals a little, as that many coefficients would.
 	units := 1.0
 	for i, e := range evidence[1:] {

@@ -39,7 +39,9 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 	if err != nil {
 		return err
 	}
-	m.calibration = p.calibrate(s, residuals, variances, chosen)
+	if m.calibration, err = p.calibrate(ctx, s, residuals, variances, chosen); err != nil {
+		return err
+	}
 	if summary.Effects, err = p.effects(ctx, m, s, residuals); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package krr
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -54,7 +55,8 @@ const (
 
 // fitNoiseProfile adds curves for as long as one clearly helps to predict the sizes of
 // held-out units' errors. It also returns each row's scale as found without its unit.
-func fitNoiseProfile(evidence []heldOutRow, sizes []float64, schema *estim.Schema) (profile noiseProfile, scales []float64) {
+// It stops short if ctx ends.
+func fitNoiseProfile(ctx context.Context, evidence []heldOutRow, sizes []float64, schema *estim.Schema) (profile noiseProfile, scales []float64) {
 	n := len(evidence)
 	scales = slices.Repeat([]float64{1}, n)
 	inputs, left := make([]float64, n), make([]float64, n)
@@ -79,7 +81,7 @@ func fitNoiseProfile(evidence []heldOutRow, sizes []float64, schema *estim.Schem
 		var best noiseCurve
 		var bestScales []float64
 		bestGain := 0.0
-		for column := -1; column < schema.Len(); column++ {
+		for column := -1; column < schema.Len() && ctx.Err() == nil; column++ {
 			curve, chance := noiseCurve{column: column}, 1.0
 			if column >= 0 { // the best of many columns gains something by luck
 				chance = 1.5 + math.Log(float64(schema.Len()))

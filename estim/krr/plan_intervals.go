@@ -24,7 +24,7 @@ func (s *solver) calibrate(ctx context.Context, m *Model, evidence []heldOutRow,
 		return centres.Find(features) >= 0
 	})
 	if 2*len(others) < len(evidence) {
-		return p.newCalibration(evidence, 1, chosen), nil // with no variance, any λ gives the same shape
+		return p.newCalibration(ctx, evidence, 1, chosen), ctx.Err() // with no variance, any λ gives the same shape
 	}
 
 	gram, err := kern.Matrix(ctx, m.kernel, m.centres, m.bandwidth, s.lim.Option())
@@ -43,9 +43,9 @@ func (s *solver) calibrate(ctx context.Context, m *Model, evidence []heldOutRow,
 	if err := (&intervals{m, system}).setVariances(ctx, others, s.lim.Option()); err != nil {
 		return nil, err
 	}
-	c := p.newCalibration(others, lambda, chosen)
+	c := p.newCalibration(ctx, others, lambda, chosen)
 	c.noise, c.trend = noise, trend
-	return c, nil
+	return c, ctx.Err()
 }
 
 // setVariances sets the variance of each row of evidence.
