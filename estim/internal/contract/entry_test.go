@@ -16,8 +16,9 @@ import (
 type traits int
 
 const (
-	leading traits = 1 << iota // it stands for its package under -short
-	inUnits                    // its settings are in the data's units, so other units give another fit
+	leading   traits = 1 << iota // it stands for its package under -short
+	searching                    // under -short it is too slow for all but the checks on goroutines
+	inUnits                      // its settings are in the data's units, so other units give another fit
 )
 
 type loadable interface {
@@ -57,9 +58,12 @@ func enter[M loadable](name string, estimator estim.Estimator[M], traits traits)
 }
 
 // forEach runs a check on every estimator.
-func forEach(t *testing.T, check func(t *testing.T, e entry)) {
+func forEach(t *testing.T, check func(t *testing.T, e entry)) { forEachOf(t, leading, check) }
+
+// forEachOf is forEach, with the traits of those that run under -short.
+func forEachOf(t *testing.T, short traits, check func(t *testing.T, e entry)) {
 	for _, e := range estimators {
-		if e.traits&leading != 0 || !testing.Short() {
+		if e.traits&short != 0 || !testing.Short() {
 			t.Run(e.name, func(t *testing.T) { check(t, e) })
 		}
 	}

@@ -71,7 +71,7 @@ func withGaps(x *mat.Dense) *mat.Dense {
 }
 
 func TestWorkersChangeNoBit(t *testing.T) {
-	forEach(t, func(t *testing.T, e entry) {
+	forEachOf(t, leading|searching, func(t *testing.T, e entry) {
 		// Small jobs stay on one goroutine, so -short only reaches folds and searches.
 		data := plain(rows)
 		if !testing.Short() {
@@ -87,7 +87,7 @@ func TestWorkersChangeNoBit(t *testing.T) {
 }
 
 func TestCancelledFitReturnsNoModelAndLeavesNoWorker(t *testing.T) {
-	forEach(t, func(t *testing.T, e entry) {
+	forEachOf(t, leading|searching, func(t *testing.T, e entry) {
 		goroutines := runtime.NumGoroutine()
 		// Cancel before the first report of progress, and then at later and later ones.
 		for at, finished := 0, false; !finished; at = 4*at + 1 {

@@ -11,7 +11,7 @@ import (
 )
 
 var estimators = []entry{
-	enter("krr", krr.Regressor{}, leading),
+	enter("krr", krr.Regressor{}, searching),
 	enter("krr given", krr.Regressor{Bandwidth: []float64{0.8}, Lambda: estim.Fixed(0.1)}, leading|inUnits),
 	enter("krr laplacian", krr.Regressor{Kernel: kern.Laplacian{}, SharedBandwidth: true}, 0),
 	enter("krr polynomial", krr.Regressor{Kernel: kern.Polynomial{Degree: 2}}, 0),
@@ -19,7 +19,7 @@ var estimators = []entry{
 	enter("krr low rank", krr.Regressor{Rank: 12}, 0),
 	enter("krr low rank given", krr.Regressor{Rank: 12, Bandwidth: []float64{0.8}, Lambda: estim.Fixed(0.1)}, inUnits),
 
-	enter("nw", local.NadarayaWatson{}, leading),
+	enter("nw", local.NadarayaWatson{}, searching),
 	enter("nw given", local.NadarayaWatson{Bandwidth: []float64{0.8}}, leading|inUnits),
 	enter("local-linear", local.Polynomial{Degree: 1}, 0),
 	enter("local-quadratic adaptive", local.Polynomial{Degree: 2, Adaptive: true}, 0),
@@ -29,7 +29,7 @@ var estimators = []entry{
 	enter("pcr", linear.PCR{}, 0),
 	enter("pls", linear.PLS{}, 0),
 	enter("3prf", linear.ThreePass{}, 0),
-	enter("lasso", linear.Lasso{}, 0),
+	enter("lasso", linear.Lasso{}, searching),
 	enter("elastic-net", linear.ElasticNet{}, 0),
 	enter("forward", linear.Forward{}, 0),
 	enter("backward", linear.Backward{}, 0),
