@@ -191,8 +191,8 @@ func TestReportedErrorIsThatOfTheHeldOutPredictions(t *testing.T) {
 			if data.Weights != nil {
 				weight = data.Weights[i]
 			}
-			if !math.IsNaN(prediction) {
-				squares, total = squares+weight*math.Pow(data.Y[i]-prediction, 2), total+weight
+			if miss := data.Y[i] - prediction; !math.IsNaN(miss) {
+				squares, total = squares+weight*miss*miss, total+weight
 			}
 		}
 		if rmse := math.Sqrt(squares / total); !(math.Abs(summary.Error.RMSE-rmse) <= 1e-9*rmse) {

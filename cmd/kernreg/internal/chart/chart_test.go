@@ -9,15 +9,15 @@ import (
 	"testing"
 )
 
-// draw returns the chart's markup and its texts, having checked that it is XML with finite coordinates.
-func draw(t *testing.T, c Chart) (svg string, texts []string) {
+// draw returns the chart's texts, having checked that it is XML with finite coordinates.
+func draw(t *testing.T, c Chart) (texts []string) {
 	t.Helper()
 	var out strings.Builder
 	c.Width, c.Height = 470, 320
 	if err := c.Write(&out); err != nil {
 		t.Fatal(err)
 	}
-	svg = out.String()
+	svg := out.String()
 	if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 		t.Fatalf("got %v for\n%s", err, svg)
 	}
@@ -27,7 +27,7 @@ func draw(t *testing.T, c Chart) (svg string, texts []string) {
 			texts = append(texts, string(text))
 		}
 	}
-	return svg, texts
+	return texts
 }
 
 func TestTicks(t *testing.T) {
@@ -110,7 +110,7 @@ func TestManyPointsStaySmallAndKeepTheirOutlier(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const name = `</text><b a="&amp;">`
-	_, texts := draw(t, Chart{Title: name, X: Axis{Label: name + "\x00"}, Y: Axis{Levels: []string{name}}, Layers: []Layer{{Name: name}}})
+	texts := draw(t, Chart{Title: name, X: Axis{Label: name + "\x00"}, Y: Axis{Levels: []string{name}}, Layers: []Layer{{Name: name}}})
 	if !slices.Contains(texts, name) || !slices.Contains(texts, name+" ") {
 		t.Errorf("the texts are %q", texts)
 	}
