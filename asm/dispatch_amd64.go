@@ -487,6 +487,24 @@ func sumMatern32AVX512(strips, coef, query []float64, n, p, degree int) float64
 func sumMatern52AVX512(strips, coef, query []float64, n, p, degree int) float64
 
 //go:noinline
+func sumExp2(strips, coef, query []float64, n, p int) float64 {
+	switch {
+	case level == AVX2:
+		return sumExp2AVX2(strips, coef, query, n, p)
+	case level == AVX512:
+		return sumExp2AVX512(strips, coef, query, n, p)
+	default:
+		return sumExp2Go(strips, coef, query, n, p)
+	}
+}
+
+//go:noescape
+func sumExp2AVX2(strips, coef, query []float64, n, p int) float64
+
+//go:noescape
+func sumExp2AVX512(strips, coef, query []float64, n, p int) float64
+
+//go:noinline
 func tiles(k Profile, dst, a, b []float64, n, p, degree int) {
 	switch {
 	case level == AVX2 && k == Identity:

@@ -307,6 +307,19 @@ func sumMatern32NEON(strips, coef, query []float64, n, p, degree int) float64
 func sumMatern52NEON(strips, coef, query []float64, n, p, degree int) float64
 
 //go:noinline
+func sumExp2(strips, coef, query []float64, n, p int) float64 {
+	switch {
+	case level == NEON:
+		return sumExp2NEON(strips, coef, query, n, p)
+	default:
+		return sumExp2Go(strips, coef, query, n, p)
+	}
+}
+
+//go:noescape
+func sumExp2NEON(strips, coef, query []float64, n, p int) float64
+
+//go:noinline
 func tiles(k Profile, dst, a, b []float64, n, p, degree int) {
 	switch {
 	case level == NEON && k == Identity:

@@ -127,6 +127,14 @@ func sum(k Profile, strips, coef, query []float64, n, p, degree int) float64 {
 }
 
 //go:noinline
+func sumExp2(strips, coef, query []float64, n, p int) float64 {
+	switch {
+	default:
+		return sumExp2Go(strips, coef, query, n, p)
+	}
+}
+
+//go:noinline
 func tiles(k Profile, dst, a, b []float64, n, p, degree int) {
 	switch {
 	default:

@@ -1,5 +1,7 @@
 package asm
 
+import "math"
+
 // Sum returns Σ coef[i]·k(query, point i) over whole strips of points that are
 // already scaled, where k is the profile of its metric. The profile is not a slope.
 func Sum(k Profile, degree int, strips, coef, query []float64) (total float64) {
@@ -22,6 +24,32 @@ func sumGo(k Profile, strips, coef, query []float64, n, p, degree int) (total fl
 		}
 		applyGo(k, d[:], 1, degree)
 		total += dotGo(d[:], coef[s*Strip:], Strip)
+	}
+	return total
+}
+
+// SumExp2 is Sum for 2^(query·point i), whose exponent must lie within ±1000. With
+// no differences to take and no underflow to guard against, it has a third fewer operations.
+func SumExp2(strips, coef, query []float64) (total float64) {
+	p := len(query)
+	require(p > 0 && len(coef)%Strip == 0 && len(strips) == len(coef)*p)
+	for len(coef) > 0 {
+		n := min(len(coef)/Strip, stripsPerCall(p))
+		total += sumExp2(strips, coef, query, n, p)
+		strips, coef = strips[n*Strip*p:], coef[n*Strip:]
+	}
+	return total
+}
+
+func sumExp2Go(strips, coef, query []float64, n, p int) (total float64) {
+	for s := range n {
+		var d [Strip]float64
+		for j, z := range query[:p] {
+			axpyGo(z*math.Ln2, strips[(s*p+j)*Strip:], d[:], Strip)
+		}
+		for i, v := range d {
+			total += coef[s*Strip+i] * math.Exp(v)
+		}
 	}
 	return total
 }

@@ -161,6 +161,27 @@ func FuzzFusedSum(f *testing.F) {
 	})
 }
 
+func FuzzSumExp2(f *testing.F) {
+	for seed := range uint8(6) {
+		f.Add(uint64(seed), seed/2, 3*seed, 50*seed)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, count, cols, reach uint8) {
+		onEachLevel(t, seed, func(r rig) {
+			n, p := int(count%32)*asm.Strip, int(cols)+1
+			strips, query, coef := r.input(n*p, 0), r.guarded(p), r.input(n, 0)
+			asm.Scale(3.9*float64(reach)/float64(p), query)
+			var want tally
+			var tol float64
+			for i, c := range coef {
+				d, slack := naiveMetric(asm.Products, p, func(j int) (x, z, s float64) { return strips[stripIndex(i, j, p)], query[j], 1 })
+				want.add(c * math.Exp2(d))
+				tol += (2*slack + 6*ulp) * math.Exp2(d)
+			}
+			r.near("sum", 0, asm.SumExp2(strips, coef, query), want.sum, tol+want.terms*ulp*want.size)
+		})
+	})
+}
+
 func FuzzFusedTiles(f *testing.F) {
 	addDistanceSeeds(f, 8)
 	f.Fuzz(func(t *testing.T, seed uint64, profile uint8, length uint16, cols uint8, magnitude int8) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/mat"
@@ -15,6 +16,7 @@ type Expansion struct {
 	coef   []float64 // zeros fill the last strip
 	frame  frame
 	strips []float64 // the points in frame, if that is near
+	damped []float64 // for the factored Gaussian, or nil: coefᵢ·exp(−‖xᵢ‖²/2)
 }
 
 // NewExpansion returns the expansion over x's rows. It copies what it needs.
@@ -34,8 +36,31 @@ func NewExpansion(k Kernel, x *mat.Dense, bandwidth, coef []float64) (*Expansion
 		for i := range n {
 			e.frame.place(e.strips[stripAt(i, p):], asm.Strip, x.Row(i))
 		}
+		e.damped = e.damp()
 	}
 	return e, nil
+}
+
+// The Gaussian kernel factors as exp(−‖q‖²/2)·exp(q·x)·exp(−‖x‖²/2), whose middle is
+// much cheaper to sum. Its relative error is a few ε·‖q‖‖x‖, so it is used only where
+// both squared norms are within factorNorm: the error is then under 1e-13.
+const factorNorm = 64
+
+func (e *Expansion) damp() []float64 {
+	if e.frame.profile != asm.Gaussian {
+		return nil
+	}
+	p, damped := len(e.frame.scale), make([]float64, len(e.coef))
+	asm.Distances(asm.Squares, damped, e.strips, make([]float64, p), slices.Repeat([]float64{1}, p))
+	for i, c := range e.coef {
+		// The factors span e^±64, for which a coefficient must leave room.
+		if size := math.Abs(c); !(damped[i] <= factorNorm && size < 1e250 && (size > 1e-250 || c == 0)) {
+			return nil
+		}
+	}
+	asm.Apply(asm.Gaussian, damped)
+	asm.Mul(damped, damped, e.coef)
+	return damped
 }
 
 // Points returns the xᵢ, which must not be changed.
@@ -58,6 +83,12 @@ func (e *Expansion) At(query []float64) float64 {
 
 func (e *Expansion) fused(placed, query []float64) float64 {
 	e.frame.place(placed, 1, query)
+	if e.damped != nil {
+		if norm := asm.Dot(placed, placed); norm <= factorNorm {
+			asm.Scale(math.Log2E, placed)
+			return math.Exp(-norm/2) * asm.SumExp2(e.strips, e.damped, placed)
+		}
+	}
 	return asm.Sum(e.frame.profile, e.frame.degree, e.strips, e.coef, placed)
 }
 

@@ -58,6 +58,22 @@ func TestDistancesDoNotCancel(t *testing.T) {
 	}
 }
 
+// Queries cross from the factored Gaussian to the plain one, and on to underflow.
+func TestAGaussianSumIsAccurateNearAndFar(t *testing.T) {
+	for _, c := range []float64{1, 1e300, 1e-280} {
+		f, err := kern.NewExpansion(kern.Gaussian{}, mat.NewDense(2, 1, []float64{-7.9, 7.9}), []float64{1}, []float64{c, 3 * c})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for q := 0.0; q < 60; q += 0.37 {
+			want := c*math.Exp(-(q+7.9)*(q+7.9)/2) + 3*c*math.Exp(-(q-7.9)*(q-7.9)/2)
+			if got := f.At([]float64{q}); !(math.Abs(got-want) <= 1e-12*want+(c+1)*0x1p-1020) {
+				t.Errorf("with coefficients of %g, f(%v) = %v, want %v", c, q, got, want)
+			}
+		}
+	}
+}
+
 func TestBadParametersAreErrors(t *testing.T) {
 	x := mat.NewDense(2, 2, nil)
 	for _, c := range []struct {

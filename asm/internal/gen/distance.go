@@ -16,6 +16,10 @@ var distanceKernels = []kernel{
 		params: "strips, coef, query []float64, n, p, degree int",
 	},
 	{
+		name: "sumExp2", variants: only(func(r *routine) { sum(r, doubling) }), returns: true,
+		params: "strips, coef, query []float64, n, p int",
+	},
+	{
 		name: "tiles", selector: "k Profile", variants: byProfile(profiles, tiles),
 		params: "dst, a, b []float64, n, p, degree int",
 	},

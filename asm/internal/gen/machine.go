@@ -71,8 +71,8 @@ type machine interface {
 
 	// powerTable loads the registers that power needs.
 	powerTable() []vec
-	// power overwrites t with 2^k, and 0 where m picks. t is k plus target.rounder.
-	power(t, k vec, m mask, table []vec)
+	// power overwrites t, which is k plus target.rounder, with 2^k.
+	power(t, k vec, table []vec)
 
 	// butterfly is one of the log₂(lanes) stages of a transposition. hi may be a or b.
 	butterfly(stage int, lo, hi, a, b vec)

@@ -151,10 +151,7 @@ func (n neon) clearWhere(m mask, v vec) { n.word3("VBIC", 0x4e601c00, v, v, vec(
 func (n neon) release(m mask)           { n.free(vec(m)) }
 func (n neon) powerTable() []vec        { return nil }
 
-func (n neon) power(t, _ vec, m mask, _ []vec) {
-	n.emit("VSHL $52, V%d.D2, V%[1]d.D2", t)
-	n.clearWhere(m, t)
-}
+func (n neon) power(t, _ vec, _ []vec) { n.emit("VSHL $52, V%d.D2, V%[1]d.D2", t) }
 
 func (n neon) butterfly(_ int, lo, hi, a, b vec) {
 	n.emit("VZIP1 V%d.D2, V%d.D2, V%d.D2", b, a, lo)

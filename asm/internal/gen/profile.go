@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A profile is one of package asm's, which defines them. Those that decay are
 // factor(s)·exp(−rate·s), where s is the distance or its root.
@@ -27,6 +30,9 @@ var profiles = []profile{
 	{name: "Slope52", metric: "Squares", rate: sqrt5, root: true, factor: []constant{5.0 / 3 * sqrt5, 5.0 / 3}},
 }
 
+// doubling is only ever summed.
+var doubling = profile{name: "Doubling", metric: "Products"}
+
 func byProfile(of []profile, describe func(*routine, profile)) (variants []variant) {
 	for _, p := range of {
 		variants = append(variants, variant{p.name, func(r *routine) { describe(r, p) }})
@@ -42,8 +48,11 @@ func (r *routine) evaluator(p profile) func(ds []vec) {
 		return func([]vec) {}
 	}
 	park := r.parking(batch + 2)
-	if p.name == "Power" {
+	switch p.name {
+	case "Power":
 		return func(ds []vec) { r.raise(ds, park) }
+	case "Doubling":
+		return func(ds []vec) { r.double(ds, park) }
 	}
 	return func(ds []vec) { r.decay(p, ds, park) }
 }
@@ -91,25 +100,22 @@ func (r *routine) raise(ds []vec, park func(vec) operand) {
 	r.unpark(bases...)
 }
 
-// decay writes −rate·s/ln 2 as k − x, where k is rounded as the target's table
-// needs. Then exp(−rate·s) = 2^k·2^−x, and the last is a polynomial in a small x.
-// One step of reduction is enough: its error is that of rounding s once.
+// decay takes −rate·s/ln 2 apart with two multiply-adds. That one step of reduction
+// is enough: its error is that of rounding s once.
 func (r *routine) decay(p profile, ds []vec, park func(vec) operand) {
-	slope, rounder := r.loaded(constant(-p.rate/math.Ln2)), r.loaded(r.rounder())
-	limit := r.loaded(constant(1022 * math.Ln2 / p.rate))
-	table := r.powerTable()
-	powers, xs := make([]operand, len(ds)), make([]operand, len(ds))
-	for i, s := range ds {
+	slope, limit := r.loaded(constant(-p.rate/math.Ln2)), r.loaded(constant(1022*math.Ln2/p.rate))
+	r.exponentials(ds, park, []vec{slope, limit}, func(s, rounder vec, table []vec) (t, k vec) {
 		if p.root {
 			r.sqrt(s, s)
 		}
 		// Lanes that would underflow compute 0·2⁰, so none ever holds a subnormal.
 		far := r.above(s, limit)
 		r.clearWhere(far, s)
-		t, k := r.loaded(rounder), r.newVec()
+		t, k = r.loaded(rounder), r.newVec()
 		r.mulAdd(t, 1, s, slope)
 		r.arith(sub, k, t, rounder)
-		r.power(t, k, far, table)
+		r.power(t, k, table)
+		r.clearWhere(far, t)
 		r.release(far)
 		r.mulAdd(k, -1, s, slope)
 		if p.factor != nil {
@@ -117,13 +123,35 @@ func (r *routine) decay(p profile, ds []vec, park func(vec) operand) {
 			r.arith(mul, t, t, factor)
 			r.free(factor)
 		}
-		r.free(s)
-		if powers[i], xs[i] = park(t), k; i < 2 { // room for a coefficient and a sum
-			xs[i] = park(k)
+		return t, k
+	})
+}
+
+func (r *routine) double(ds []vec, park func(vec) operand) {
+	r.exponentials(ds, park, nil, func(d, rounder vec, table []vec) (t, k vec) {
+		t, k = r.newVec(), r.newVec()
+		r.arith(add, t, d, rounder)
+		r.arith(sub, k, t, rounder)
+		r.power(t, k, table)
+		r.arith(sub, k, k, d)
+		return t, k
+	})
+}
+
+// exponentials replaces each of ds by power·2^−x. split writes its exponent as k − x,
+// with k rounded as the target's table needs, and returns power = 2^k and x, which is
+// small enough for a polynomial. The registers that split held are freed for that.
+func (r *routine) exponentials(ds []vec, park func(vec) operand, held []vec, split func(d, rounder vec, table []vec) (power, x vec)) {
+	rounder, table := r.loaded(r.rounder()), r.powerTable()
+	powers, xs := make([]operand, len(ds)), make([]operand, len(ds))
+	for i, d := range ds {
+		power, x := split(d, rounder, table)
+		r.free(d)
+		if powers[i], xs[i] = park(power), x; i < 2 { // room for a coefficient and a sum
+			xs[i] = park(x)
 		}
 	}
-	r.free(slope, rounder, limit)
-	r.free(table...)
+	r.free(slices.Concat(held, table, []vec{rounder})...)
 	copy(ds, r.polynomial(halvingPolynomial(r.degree, r.tableBits), xs))
 	for i, d := range ds {
 		r.arith(mul, d, d, powers[i])

@@ -139,10 +139,7 @@ func (x avx2) clearWhere(m mask, v vec) { x.do("VANDPD", vec(m), v, v) }
 func (x avx2) release(m mask)           { x.free(vec(m)) }
 func (x avx2) powerTable() []vec        { return nil }
 
-func (x avx2) power(t, _ vec, m mask, _ []vec) {
-	x.do("VPSLLQ", imm(52), t, t)
-	x.clearWhere(m, t)
-}
+func (x avx2) power(t, _ vec, _ []vec) { x.do("VPSLLQ", imm(52), t, t) }
 
 func (x avx2) butterfly(stage int, lo, hi, a, b vec) {
 	if stage == 0 {
@@ -183,9 +180,9 @@ func (x avx512) powerTable() []vec {
 }
 
 // power looks up 2 to k's fraction by t's low four bits, and scales it by 2^⌊k⌋.
-func (x avx512) power(t, k vec, _ mask, table []vec) {
+func (x avx512) power(t, k vec, table []vec) {
 	x.do("VPERMI2PD", table[1], table[0], t)
-	x.do("VSCALEFPD.Z", k, t, k1, t)
+	x.do("VSCALEFPD", k, t, t)
 }
 
 func (x avx512) butterfly(stage int, lo, hi, a, b vec) {
