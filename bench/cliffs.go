@@ -41,8 +41,8 @@ type routine struct {
 var routines = []routine{
 	{"matrix", 2, true, prepareMatrix},
 	{"cholesky", 3, false, prepareCholesky},
-	{"predict", 1, true, prepareSum(false)},
-	{"batch", 1, true, prepareSum(true)},
+	{"1,000 predictions", 1, true, prepareSum(false)},
+	{"a batch of 1,000", 1, true, prepareSum(true)},
 }
 
 // A sweep changes one thing about a problem, in small steps.
@@ -65,7 +65,8 @@ func sweeps(b *suite.Bench) []sweep {
 	ps := suite.Sizes(b, []int{1, 2, 8, 9, 16, 17, 23, 24, 32, 33}, slices.Concat([]int{1, 2, 3, 4, 5, 6}, pastEdges(8, 768), []int{1000}))
 	// Past 1/10, the Gaussian's values and then the factor's products underflow.
 	shrinks := suite.Sizes(b, []float64{1, 10, 20, 30, 1e4}, []float64{1, 3, 6, 10, 14, 20, 27, 38, 60, 100, 300, 600, 1e3, 1e4, 1e8})
-	kernels := []kern.Kernel{kern.Gaussian{}, kern.Matern32{}, kern.Matern52{}, kern.Laplacian{}, kern.Polynomial{Degree: 3}, kern.Linear{}}
+	// In order of their work, so that neighbours are alike.
+	kernels := []kern.Kernel{kern.Linear{}, kern.Polynomial{Degree: 3}, kern.Gaussian{}, kern.Matern32{}, kern.Matern52{}, kern.Laplacian{}}
 	all := []sweep{
 		vary("n", len(ns), func(q *problem, i int) { q.n = ns[i] }),
 		vary("p", len(ps), func(q *problem, i int) { q.p = ps[i] }),
@@ -75,7 +76,7 @@ func sweeps(b *suite.Bench) []sweep {
 		s.slack = 1.5 // a square root, or no exponential
 		all = append(all, s)
 	}
-	for _, k := range suite.Sizes(b, kernels[:1], kernels[:4]) {
+	for _, k := range suite.Sizes(b, kernels[2:3], kernels[2:]) {
 		for _, p := range suite.Sizes(b, []int{ridgeColumns}, []int{1, ridgeColumns, 128}) {
 			name := fmt.Sprintf("bandwidth, %v, p=%d", k, p)
 			all = append(all, vary(name, len(shrinks), func(q *problem, i int) { q.p, q.kernel, q.shrink = p, k, shrinks[i] }))
@@ -142,7 +143,7 @@ func (r routine) walk(b *suite.Bench, name string, s sweep) error {
 		}
 		before = side
 	}
-	b.Printf("  %-44s %2d points, %8s to %8s, worst step %.2f×\n", name, len(seconds),
+	b.Printf("  %-52s %2d points, %8s to %8s, worst step %.2f×\n", name, len(seconds),
 		suite.Duration(slices.Min(seconds)), suite.Duration(slices.Max(seconds)), worst)
 	for _, c := range cliffs {
 		b.Printf("    CLIFF %s\n", c)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernreg/kernreg/bench/internal/peer"
 	"github.com/kernreg/kernreg/bench/internal/suite"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // What a program that embeds kernreg feels of it.
@@ -57,43 +58,61 @@ func quantiles(seconds []float64, levels ...float64) string {
 	return strings.Join(cells, "\t")
 }
 
-// measurePauses forces collections while a fit keeps every core in assembly. A
-// pause runs from the request to stop the world until it runs again.
+// measurePauses starts with a control, which shows what the machine itself adds.
 func measurePauses(b *suite.Bench) error {
-	span := suite.Size(b, time.Second, 5*time.Second)
-	var rows []string
+	row, err := pausesDuring(b, "plain Go on every core", func() error {
+		return work.Limits{}.Run(b.Ctx, "", 100, func(int, int) error {
+			for start := time.Now(); time.Since(start) < time.Millisecond; {
+				continue
+			}
+			return nil
+		})
+	})
+	rows := []string{row}
 	for _, n := range suite.Sizes(b, []int{3000}, []int{2000, 4000, 8000}) {
+		if err != nil {
+			return err
+		}
 		data, ridge := smoothData(n, ridgeColumns, 1), givenRidge
 		ridge.Diagnose = true // so that the inverse runs too
-		before, done := gcPauses(), make(chan error)
-		go func() {
-			var err error
-			for start := time.Now(); err == nil && time.Since(start) < span; {
-				_, err = ridge.Fit(b.Ctx, data)
-			}
-			done <- err
-		}()
-		for fitting := true; fitting; {
-			select {
-			case err := <-done:
-				if fitting = false; err != nil {
-					return err
-				}
-			case <-time.After(2 * time.Millisecond):
-				runtime.GC()
-			}
-		}
-		var seconds []float64
-		after := gcPauses()
-		for i, count := range after.Counts {
-			for range count - before.Counts[i] {
-				seconds = append(seconds, after.Buckets[i+1]) // the bucket's upper end
-			}
-		}
-		rows = append(rows, fmt.Sprintf("%d\t%d\t%s", n, len(seconds), quantiles(seconds, 0.5, 0.99, 1)))
+		row, err = pausesDuring(b, fmt.Sprintf("a fit of %d rows", n), func() error { _, err := ridge.Fit(b.Ctx, data); return err })
+		rows = append(rows, row)
 	}
-	b.Table("n\tpauses\tmedian\t99%\tlongest", rows...)
-	return nil
+	b.Table("during\tpauses\tmedian\t99%\tlongest", rows...)
+	return err
+}
+
+// pausesDuring forces collections while busy runs again and again. A pause lasts
+// from the request to stop the world until it runs again.
+func pausesDuring(b *suite.Bench, name string, busy func() error) (row string, err error) {
+	span := suite.Size(b, 2*time.Second, 8*time.Second)
+	before, done := gcPauses(), make(chan error)
+	go func() {
+		var err error
+		for start := time.Now(); err == nil && time.Since(start) < span; {
+			err = busy()
+		}
+		done <- err
+	}()
+	for running := true; running; {
+		select {
+		case err = <-done:
+			running = false
+		case <-time.After(2 * time.Millisecond):
+			runtime.GC()
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	var seconds []float64
+	after := gcPauses()
+	for i, count := range after.Counts {
+		for range count - before.Counts[i] {
+			seconds = append(seconds, after.Buckets[i+1]) // the bucket's upper end
+		}
+	}
+	return fmt.Sprintf("%s\t%d\t%s", name, len(seconds), quantiles(seconds, 0.5, 0.99, 1)), nil
 }
 
 func gcPauses() *metrics.Float64Histogram {
