@@ -43,6 +43,8 @@ func naiveProfile(p asm.Profile, degree int, d, slack float64) (value, tol float
 	return value, value * tol
 }
 
+func cubed(v float64) float64 { return v * v * v }
+
 // naiveMetric returns the metric over differences or products of scaled coordinates.
 func naiveMetric(m asm.Metric, p int, point func(j int) (x, z, scale float64)) (d, slack float64) {
 	var sum tally
@@ -54,7 +56,7 @@ func naiveMetric(m asm.Metric, p int, point func(j int) (x, z, scale float64)) (
 		if t >= 1 {
 			product = 0
 		} else if m >= asm.Epanechnikov {
-			product *= []float64{1 - t*t, math.Pow(1-t*t*t, 3), 1}[m-asm.Epanechnikov]
+			product *= []float64{1 - t*t, cubed(1 - t*t*t), 1}[m-asm.Epanechnikov]
 		}
 	}
 	if m >= asm.Epanechnikov {

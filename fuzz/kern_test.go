@@ -32,7 +32,7 @@ func textbookKernel(k kern.Kernel, x, z, h []float64) float64 {
 	for j := range x {
 		u := math.Abs(x[j]-z[j]) / h[j]
 		r2, r1, dot = r2+u*u, r1+u, dot+x[j]/h[j]*(z[j]/h[j])
-		epanechnikov, tricube = epanechnikov*max(1-u*u, 0), tricube*math.Pow(max(1-u*u*u, 0), 3)
+		epanechnikov, tricube = epanechnikov*max(1-u*u, 0), tricube*cubed(max(1-u*u*u, 0))
 		if u >= 1 {
 			inside = 0
 		}
