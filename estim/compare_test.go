@@ -76,11 +76,14 @@ type wild struct {
 	at float64
 }
 
-func (w wild) Predict(row []float64) (float64, error) {
-	if row[0] == w.at {
-		return 1e4, nil
+func (w wild) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, opts ...mat.Option) error {
+	err := w.Model.PredictBatch(ctx, dst, x, opts...)
+	for i := range dst {
+		if x.At(i, 0) == w.at {
+			dst[i] = 1e4
+		}
 	}
-	return w.Model.Predict(row)
+	return err
 }
 
 func TestOneWildPredictionIsNoTie(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/mat"
 )
 
 // CrossValidation estimates errors on rows that a fit has not seen. An estimator
@@ -22,7 +24,8 @@ type CrossValidation struct {
 
 	// Workers is the number of fits that run at once, by default GOMAXPROCS. Each
 	// has its own estimator's Workers and MaxMemory: give the goroutines to the
-	// folds if the table is small, and to the estimator if it is large.
+	// folds if the table is small, and to the estimator if it is large. Predictions
+	// take each fit's share of GOMAXPROCS.
 	Workers int
 
 	Progress func(Progress) // called on the caller's goroutine
@@ -166,11 +169,12 @@ func (cv CrossValidation) run(ctx context.Context, s *split, candidates []Candid
 	}
 	// Fold after fold, so that progress is steady however the candidates' costs differ.
 	limits := work.Limits{Workers: cv.Workers, Progress: cv.Progress}
+	share := max(1, runtime.GOMAXPROCS(0)/limits.Goroutines())
 	err := limits.Run(ctx, "cross-validating", len(s.folds)*len(candidates), func(_, task int) error {
 		fold, c := task/len(candidates), task%len(candidates)
 		if t := &trials[c]; !t.Before(fold) {
 			start := time.Now()
-			t.Record(fold, s.predict(ctx, fold, candidates[c].Fit, t.predictions))
+			t.Record(fold, s.predict(ctx, fold, candidates[c].Fit, t.predictions, share))
 			t.elapsed[fold] = time.Since(start)
 		}
 		return ctx.Err()
@@ -179,17 +183,19 @@ func (cv CrossValidation) run(ctx context.Context, s *split, candidates []Candid
 }
 
 // predict fits without a fold, and fills in that fold's rows of dst.
-func (s *split) predict(ctx context.Context, fold int, fit FitFunc, dst []float64) error {
+func (s *split) predict(ctx context.Context, fold int, fit FitFunc, dst []float64, workers int) error {
 	model, err := fit(ctx, s.Take(s.training(fold)))
 	if err != nil {
 		return err
 	}
-	for _, i := range s.folds[fold] {
-		if dst[i], err = model.Predict(s.X.Row(i)); err == nil && !(math.Abs(dst[i]) <= math.MaxFloat64) {
-			err = ErrOverflow
-		}
-		if err := cmp.Or(ctx.Err(), err); err != nil {
-			return fmt.Errorf("predicting a held-out row: %w", err)
+	held := s.folds[fold]
+	predictions := make([]float64, len(held))
+	if err := model.PredictBatch(ctx, predictions, s.X.Take(held), mat.Workers(workers)); err != nil {
+		return fmt.Errorf("predicting its rows: %w", err)
+	}
+	for k, i := range held {
+		if dst[i] = predictions[k]; !(math.Abs(dst[i]) <= math.MaxFloat64) {
+			return ErrOverflow
 		}
 	}
 	return nil

@@ -113,6 +113,8 @@ func unsuitable(method string, data estim.Data) string {
 	switch most, local := mostColumns[method]; {
 	case local && columns > most:
 		return fmt.Sprintf("neighbours are too far apart in more than %d columns", most)
+	case local && columns > 1 && rows > 10_000:
+		return "it takes too long with several columns and more than 10,000 rows"
 	case (method == "ols" || method == "backward") && 5*(terms+2) > 4*rows:
 		return "it needs more rows than terms"
 	case method == "best-subset" && terms > 25:
@@ -181,6 +183,9 @@ func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, not
 		verdict = "No method is clearly better than the mean."
 	case len(tied) > 0:
 		verdict = fmt.Sprintf("%s has the lowest error, but these rows can't tell it from %s.", best.Method, strings.Join(tied, ", "))
+	}
+	if len(skipped) > 0 {
+		notes = append([]string{"--methods runs any method that it names."}, notes...)
 	}
 	return paragraphs([]string{title}, []string{layout.Table("lrrrl", rows)}, []string{layout.Paragraph("", verdict)},
 		slices.Concat(absenceLines("failed", absences(c.Failed, 0)), absenceLines("was not run", skipped), noteLines(notes)))

@@ -58,6 +58,7 @@ func TestForecastReadsDatesAsPeopleWriteThem(t *testing.T) {
 		"year and month": tableOf("Year,Month,orders,sales", salesRows(dated("2006,1"))),
 		"month's name":   tableOf("month,year,orders,sales", salesRows(dated("January,2006"))),
 		"R's time":       tableOf("time,orders,sales", salesRows(func(t time.Time) string { return fmt.Sprintf("%.3f", float64(t.Year())+float64(t.Month()-1)/12) })),
+		"serial days":    tableOf(header, salesRows(func(t time.Time) string { return fmt.Sprint(t.Unix()/86400 + 25569) })),
 		"semicolons":     "\ufeffSales report\r\n\r\n" + strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace(tableOf(header, clean)) + ";;\r\n",
 	}
 	for _, layout := range []string{"1/2/2006", "02/01/2006", "02.01.2006", "1/2/06", "Jan-06", "2006-01", "200601", "20060102", "2006M01"} {
@@ -180,4 +181,28 @@ func TestForecastReadsFREDMD(t *testing.T) {
 	if notes := strings.Join(out.Notes, "\n"); out.Backtest[0].Origins != 12 || !strings.Contains(notes, "ACOGNO") {
 		t.Errorf("%+v\n%s", out.Backtest, notes)
 	}
+}
+
+func TestForecastTakesOnlyDatesForDates(t *testing.T) {
+	for _, name := range []string{"rank", "update"} {
+		var rows []string
+		for i := range 20 {
+			rows = append(rows, fmt.Sprintf("%d,%.3f", i*7%20, math.Sin(float64(i*i))))
+		}
+		if text := kernreg(t, tableOf(name+",y", rows), "forecast - --methods ar").ok().stdout; !strings.Contains(text, "No column was read as dates") {
+			t.Error(text)
+		}
+	}
+}
+
+func TestForecastNeverTakesTransformCodesForData(t *testing.T) {
+	rows := append([]string{"factors,1,1", "transform,1,5"}, salesRows(dated("1/2/2006"))...)
+	for _, flags := range []string{"", " --date-column none"} {
+		text := kernreg(t, tableOf("sasdate,orders,sales", append(rows, ",,")), "forecast - --methods ar"+flags).ok().stdout
+		if !strings.Contains(text, "log growth of sales") || !strings.Contains(text, "40 rows") {
+			t.Error(text)
+		}
+	}
+	rows[1] = "Transform:,1,9"
+	kernreg(t, tableOf("sasdate,orders,sales", rows), "forecast -").fails(`line 3, column "sales": the transform code`)
 }

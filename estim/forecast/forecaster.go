@@ -9,6 +9,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
 	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/mat"
 )
 
 // A Forecaster holds the settings of a backtest. Its zero value scores the
@@ -131,7 +132,8 @@ func (f Forecaster) newJob(table Table) (j *job, limits work.Limits, err error) 
 	if err := limits.Reserve("a window of lags", each); err != nil {
 		return nil, limits, err
 	}
-	limits.Workers = int(min(float64(limits.Goroutines()), float64(limits.Memory())/(8*each)))
+	each += 2 * mat.SymValues(j.Window) // what a kernel method adds, under a limit of its own
+	limits.Workers = int(max(1, min(float64(limits.Goroutines()), float64(limits.Memory())/(8*each))))
 
 	for _, s := range append([]Series{table.Target}, table.Others...) {
 		names := make([]string, j.Lags)

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	dateName  = regexp.MustCompile(`^(.*date|datetime|timestamp|year|yr|yyyy|yyyymm|yearmonth|yyyymmdd|datum|fecha)$`)
+	dateName  = regexp.MustCompile(`(?i:(^|[\s_.-])(date|datetime|timestamp|sasdate|year.?month|yyyymm(dd)?|datum|fecha))$|[a-z]Date$`)
 	countName = regexp.MustCompile(`^(t|time|period|step|hour|day|week|month|quarter)$`)
 	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d`)
 )
@@ -45,24 +45,31 @@ func findDates(f *table.File, taken func(column int) bool) []int {
 		}
 		return append(year, named("quarter", "qtr", "q")...)
 	}
-	if dated := find(func(_ int, col table.Column) bool { return dateName.MatchString(table.Fold(col.Name)) }); dated != nil {
+	if dated := find(func(_ int, col table.Column) bool { return dateName.MatchString(col.Name) }); dated != nil {
 		return dated
 	}
 	return find(func(j int, col table.Column) bool {
-		return col.Kind == table.Number && (j == 0 || countName.MatchString(table.Fold(col.Name))) &&
-			!dataset.Identifier(f, j) && len(f.Columns) > 1 && counts(col.Sample)
+		named := countName.MatchString(table.Fold(col.Name))
+		return col.Kind == table.Number && (j == 0 || named) && !dataset.Identifier(f, j) && len(f.Columns) > 1 && counts(col.Sample, named)
 	})
 }
 
 // counts reports whether cells number periods: in order, they mostly step evenly.
-func counts(cells []string) bool {
+// Without a name that says so they must be in order already, as ranks step evenly too.
+func counts(cells []string, named bool) bool {
 	r, bad := readNumbers(slices.DeleteFunc(slices.Clone(cells), isCodeLabel))
-	return bad < 0 && len(r.times) > 3 && 5*len(r.breaks()) < len(r.times) &&
-		len(slices.CompactFunc(slices.Clone(r.times), time.Time.Equal)) > len(r.times)*4/5
+	if bad >= 0 || len(r.times) < 4 {
+		return false
+	}
+	ordered := slices.IsSorted(r.order) || slices.IsSortedFunc(r.order, func(a, b int) int { return b - a })
+	return (named || ordered || r.style != counters) && 5*len(r.breaks()) < len(r.times)
 }
 
 // joinDate returns the text of a date that is spread over columns.
 func joinDate(f *table.File, columns []int, cell func(k int) string) string {
+	if len(columns) == 0 {
+		return ""
+	}
 	text := table.Level(cell(0))
 	for k := 1; k < len(columns); k++ {
 		separator, part := " ", table.Level(cell(k))
@@ -96,7 +103,7 @@ func read(cells []string, style style, parse func(string) (time.Time, bool)) (r 
 	return r, -1
 }
 
-// readNumbers reads years, 198001, 19800131, years with a fraction, or counters.
+// readNumbers reads years, 198001, 19800131, years with a fraction, counters or serial days.
 func readNumbers(cells []string) (r reading, bad int) {
 	digits := func(layout string) func(string) (time.Time, bool) {
 		return func(cell string) (time.Time, bool) {
@@ -117,10 +124,19 @@ func readNumbers(cells []string) (r reading, bad int) {
 			return r, bad
 		}
 	}
-	return read(cells, counters, func(cell string) (time.Time, bool) {
+	r, bad = read(cells, counters, func(cell string) (time.Time, bool) {
 		n, err := strconv.ParseInt(table.Level(cell), 10, 48)
 		return counter(n), err == nil
 	})
+	// A spreadsheet's serial days step unevenly as numbers, if they are months or weekdays.
+	serial, notSerial := read(cells, dates, func(cell string) (time.Time, bool) {
+		n, err := strconv.Atoi(table.Level(cell))
+		return monthStart(1900, 1).AddDate(0, 0, n-2), err == nil && n > 10_000 && n < 60_000
+	})
+	if notSerial < 0 && len(serial.breaks()) < len(r.breaks()) {
+		return serial, -1
+	}
+	return r, bad
 }
 
 // readDates returns the reading of cells that spaces them most evenly, which tells
@@ -164,7 +180,8 @@ func readDates(cells []string, order table.DateOrder) (best reading, bad int, er
 func (r reading) check(lines []int, ignoreGaps bool) (row int, err error) {
 	for i := 1; i < len(r.times); i++ {
 		if r.times[i].Equal(r.times[i-1]) {
-			return r.order[i], fmt.Errorf("%s is also the date on line %d; a forecast needs one row for each period, and a column for each series",
+			return r.order[i], fmt.Errorf("%s is also the date on line %d; a forecast needs one row for each period, and a column for each series "+
+				"(if the dates are elsewhere, name their column, or none, with --date-column)",
 				r.Label(i), lines[r.order[i-1]])
 		}
 	}

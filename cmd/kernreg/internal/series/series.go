@@ -146,7 +146,7 @@ type row struct {
 
 // isCodeLabel reports whether a cell opens a row of codes in a FRED-MD or FRED-QD file.
 func isCodeLabel(cell string) bool {
-	return slices.Contains([]string{"transform", "tcode", "factors"}, table.Fold(strings.TrimSuffix(cell, ":")))
+	return slices.Contains([]string{"transform", "tcode", "factors"}, strings.ToLower(strings.TrimSuffix(cell, ":")))
 }
 
 // scan returns the rows of data, and the row of transform codes if there is one.
@@ -158,9 +158,10 @@ func (s *Set) scan(ctx context.Context) (rows []row, codes *row, err error) {
 		}
 		return "; --exclude leaves the column out"
 	}
-	if len(s.dates) == 0 {
-		req.Texts = []int{0}
+	if !slices.Contains(req.Texts, 0) {
+		req.Texts = append(req.Texts, 0)
 	}
+	first := slices.Index(req.Texts, 0)
 	err = s.file.Scan(ctx, req, func(b *table.Block) error {
 		for i := range b.Rows {
 			// Without dates, an empty row between others is the only sign of a missing period.
@@ -172,9 +173,9 @@ func (s *Set) scan(ctx context.Context) (rows []row, codes *row, err error) {
 				rows = append(rows, row{values: slices.Repeat([]float64{math.NaN()}, len(s.numbers))})
 			}
 			r := row{b.Lines[i], joinDate(s.file, s.dates, func(k int) string { return string(b.Text(i, k)) }), slices.Clone(b.Row(i))}
-			switch {
-			case isCodeLabel(r.date):
-				if table.Fold(r.date) != "factors" {
+			switch label := string(b.Text(i, first)); {
+			case isCodeLabel(label):
+				if !strings.HasPrefix(strings.ToLower(label), "factors") {
 					codes = &r
 				}
 			case len(s.dates) == 0 || !b.Missing(i, 0):
