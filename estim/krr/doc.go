@@ -9,4 +9,8 @@
 // The zero [Regressor] chooses the kernel, a bandwidth for each column and λ, and its
 // model's Summary gives the exact leave-one-out error and any reason not to trust the
 // fit. An exact fit of n rows takes about 4n² bytes and n³/3 operations.
+//
+// Past MaxMemory, or with Rank set, the sum runs over a few of the rows instead. That
+// low-rank fit can also read its rows in batches, by [Regressor.FitStream], or be spread
+// over machines, by a [Plan]. An [Online] follows a window of the latest rows.
 package krr
