@@ -137,6 +137,9 @@ func (c *candidate) prior(theta, grad []float64) (penalty float64) {
 	return penalty
 }
 
+// ownKernelStep is that of the differences which stand in for the derivatives of a caller's kernel.
+const ownKernelStep = 1e-4
+
 // at returns the candidate's criterion with its prior at theta, and fills grad unless that is nil.
 func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (float64, error) {
 	if grad == nil {
@@ -164,14 +167,13 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (f
 		if !c.free(i) {
 			continue
 		}
-		const step = 1e-4
 		moved := slices.Clone(theta)
-		moved[i] -= step // narrower, so no nearer to singular
+		moved[i] -= ownKernelStep // narrower, so no nearer to singular
 		below, err := s.score(ctx, c.criterion, c.setting(moved), nil)
 		if err != nil {
 			return 0, err
 		}
-		grad[i] = (value - below) / step
+		grad[i] = (value - below) / ownKernelStep
 	}
 	return value + c.prior(theta, grad), nil
 }

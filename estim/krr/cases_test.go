@@ -2,12 +2,14 @@ package krr
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
 )
@@ -147,5 +149,37 @@ func TestFitDoesNotDependOnUnits(t *testing.T) {
 		for i := range data.Y {
 			near(t, "f", (predict(t, b, other.X.Row(i)...)-7)*1000, predict(t, a, data.X.Row(i)...), 1e-6)
 		}
+	}
+}
+
+func TestSquareOfTheRowsIsNotAllocatedUnchecked(t *testing.T) {
+	for _, n := range []int{46_341, 65_536, 1_000_000} {
+		if n > 1e5 && testing.Short() {
+			continue
+		}
+		data := estim.Data{X: mat.NewDense(n, 1, nil), Y: make([]float64, n)}
+		for _, r := range []Regressor{{}, given(1, 1)} {
+			r.Rank = Exact
+			_, err := r.Fit(t.Context(), data)
+			if refused, ok := errors.AsType[*estim.MemoryError](err); !ok || refused.Need < 4*int64(n)*int64(n) {
+				t.Errorf("%d rows: got %v", n, err)
+			}
+		}
+	}
+}
+
+// The values are from scikit-learn, as KernelRidge(alpha=0.3, kernel=…).fit(X, y, w).predict(q).
+func TestAgreesWithScikitLearn(t *testing.T) {
+	data := curve([]float64{0, 3, 1, 1, 2, 4, 3, 1, 4, 5, 5, 9, 6, 2, 7, 6}, dataB().Y...)
+	data.Weights = []float64{1, 2, 3, 1, 2, 3, 1, 2}
+	for k, want := range map[kern.Kernel]float64{
+		kern.Gaussian{}:            3.1345043754015, // "rbf", gamma=1/8
+		kern.Laplacian{}:           2.1798448458647, // "laplacian", gamma=1/2
+		kern.Matern32{}:            2.8433954676064, // Matern(2, nu=1.5)
+		kern.Matern52{}:            2.9379005747371, // Matern(2, nu=2.5)
+		kern.Polynomial{Degree: 3}: 3.4484817401066, // "poly", gamma=1/4, degree=3
+	} {
+		r := Regressor{Kernel: k, Bandwidth: []float64{2}, Lambda: estim.Fixed(0.3), NoIntercept: true}
+		near(t, fmt.Sprint(k), predict(t, fit(t, r, data), 2.5, 3), want, 1e-11)
 	}
 }

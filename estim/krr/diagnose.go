@@ -52,6 +52,7 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 		return err
 	}
 	p.warnOfEdges(summary, chosen)
+	p.noteLeftOut(m)
 	return nil
 }
 

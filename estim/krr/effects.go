@@ -168,6 +168,10 @@ func (p *problem) effects(ctx context.Context, m *Model, s *solution, residuals 
 		return diagnose.StdErr(p.units(), inSampleOrder(s.loadings(a, t)), residuals)
 	}
 	err = p.eachEffect(ctx, m, p.sample.N, func(e diagnose.Effect, a, t []float64, factor float64) {
+		if p.leftOut(m, e.Column) { // what is left of it is rounding, and no measure of its effect
+			effects = append(effects, estim.Estimate{Column: p.sample.Schema.Name(e.Column), Level: e.Level})
+			return
+		}
 		value := asm.Dot(a, m.beta) + asm.Dot(t, m.coef)
 		effects = append(effects, e.Estimate(p.sample, value*factor, stdErr(a, t)*math.Abs(factor)))
 	})

@@ -3,8 +3,11 @@ package krr
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // ignored is the coordinate of a column that has been pruned: so wide a bandwidth that
@@ -59,6 +62,30 @@ func (c *candidate) kept() (count int) {
 		}
 	}
 	return count
+}
+
+// leftOut reports whether tuning has pruned column j from a model, which has no term for it either.
+func (p *problem) leftOut(m *Model, j int) bool {
+	c := p.encoding.columns[j]
+	return p.Bandwidth == nil && !c.unseen && m.bandwidth[c.first] > math.Exp(ignored-4)*p.spread(j) &&
+		!slices.ContainsFunc(p.encoding.terms, func(t term) bool { return t.column == j })
+}
+
+// noteLeftOut says which columns were pruned.
+func (p *problem) noteLeftOut(m *Model) {
+	var names []string
+	for j := range p.encoding.columns {
+		if p.leftOut(m, j) {
+			names = append(names, strconv.Quote(p.sample.Schema.Name(j)))
+		}
+	}
+	if count := len(names); count > 8 {
+		names = append(names[:6], fmt.Sprintf("and %d more", count-6))
+	}
+	if names != nil {
+		m.base.Summary.Notes = append(m.base.Summary.Notes,
+			"Tuning found no use for these columns, and gave them bandwidths so wide that they are ignored: "+strings.Join(names, ", ")+".")
+	}
 }
 
 // choices returns the logarithm of the number of ways to keep as many columns.
