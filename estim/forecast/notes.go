@@ -6,6 +6,7 @@ import (
 	"strings"
 )
 
+// quantity says what results are stated in.
 func (j *job) quantity() string {
 	switch target := j.table.Target; {
 	case target.Transform == Auto:

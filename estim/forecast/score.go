@@ -42,7 +42,7 @@ func (r *record) score() (Backtest, error) {
 	// The interval may use only the errors that were known at its own origin.
 	settled, _ := slices.BinarySearch(b.Origins, r.To-r.horizon+1)
 	if len(b.Origins) == 0 {
-		return b, fmt.Errorf("%w: no origin from %s to %s has both %d earlier pairs and an outcome %d ahead",
+		return b, fmt.Errorf("%w: no origin from %s to %s has both %d earlier pairs and an outcome %d ahead to score; start earlier, or give more rows",
 			estim.ErrTooFewRows, r.table.Label(r.From), r.table.Label(r.To), r.leastPairs(), r.horizon)
 	}
 

@@ -42,8 +42,8 @@ func (p *plan) newWindow(origin int) (*window, error) {
 		}
 	}
 	if len(w.y) < p.leastPairs() || !p.hasLags(w.origin) {
-		return nil, fmt.Errorf("%w: at %s the window has %d pairs with an outcome %d ahead, and it needs %d and the target's last %d values",
-			estim.ErrTooFewRows, p.table.Label(origin), len(w.y), p.horizon, p.leastPairs(), p.Lags)
+		return nil, fmt.Errorf("%w: at %s the window has %d pairs of lags and an outcome %d ahead, and needs %d; "+
+			"give more rows, fewer lags or a shorter horizon", estim.ErrTooFewRows, p.table.Label(origin), len(w.y), p.horizon, p.leastPairs())
 	}
 	w.rows = append(w.rows, w.origin)
 	w.mean, w.sd, _ = standardise(w.y, len(w.y))

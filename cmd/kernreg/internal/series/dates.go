@@ -133,7 +133,7 @@ func readNumbers(cells []string) (r reading, bad int) {
 		n, err := strconv.Atoi(table.Level(cell))
 		return monthStart(1900, 1).AddDate(0, 0, n-2), err == nil && n > 10_000 && n < 60_000
 	})
-	if notSerial < 0 && len(serial.breaks()) < len(r.breaks()) {
+	if notSerial < 0 && (len(serial.breaks()) < len(r.breaks()) || serial.months > 0 && serial.breaks() == nil) {
 		return serial, -1
 	}
 	return r, bad

@@ -115,7 +115,9 @@ func (s *Set) choose(c Choice) error {
 			}
 		}
 	}
-	if target == nil {
+	if !slices.ContainsFunc(f.Columns, func(col table.Column) bool { return col.Kind != table.Empty }) {
+		return f.Errorf(0, "the file has no rows of data")
+	} else if target == nil {
 		return f.Errorf(0, "no column of numbers is left to forecast; name one with --target")
 	}
 	if asked != nil {
