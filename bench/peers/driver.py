@@ -24,7 +24,7 @@ class Job:
         self.run, self.answer, self.reset = run, answer, reset
         self.result = None
         self.threads = None  # the libraries' default
-        self.tuned = False
+        self.turns = 0
 
     def once(self):
         self.result = None  # freeing the last result is not part of the call
@@ -33,21 +33,21 @@ class Job:
         self.result = self.run()
         return time.perf_counter() - start
 
-    def time(self, reps):
-        with self.libraries.limit(limits=self.threads):
+    def repeat(self, reps, threads):
+        with self.libraries.limit(limits=threads):
             return [self.once() for _ in range(reps)]
 
-    def tune(self):
-        """Hold a small job to one thread if it is faster so."""
-        self.libraries = threadpoolctl.ThreadpoolController()
-        self.tuned = True
-        first = self.once()
-        if first < 0.1:
-            parallel = np.median(self.time(5))
-            self.threads = 1
-            if np.median(self.time(5)) > parallel:
-                self.threads = None
-        return [first]
+    def time(self, reps):
+        self.turns += 1
+        if self.turns == 1:
+            self.first = self.once()
+            return [self.first]
+        if self.turns == 2:
+            self.libraries = threadpoolctl.ThreadpoolController()  # the first run may have loaded more
+            # A short job may be faster on one thread, and then gets just one.
+            if self.first < 1 and np.median(self.repeat(3, 1)) < np.median(self.repeat(3, None)):
+                self.threads = 1
+        return self.repeat(reps, self.threads)
 
 
 def versions():
@@ -72,7 +72,7 @@ def serve(request, jobs):
             function = getattr(importlib.import_module(request["script"]), request["func"])
             jobs[request["job"]] = Job(*function(**args))
         case "time":
-            return {"seconds": job.time(request["reps"]) if job.tuned else job.tune()}
+            return {"seconds": job.time(request["reps"])}
         case "answer":
             np.asarray(job.answer(job.result), dtype=np.float64).tofile(request["path"])
         case "drop":

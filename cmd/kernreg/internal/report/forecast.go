@@ -13,8 +13,8 @@ import (
 // Forecast writes the page for backtests and the forecasts that follow them.
 func Forecast(w io.Writer, about About, r *forecast.Result) error {
 	p := page{
-		Title:    "Forecasts of " + r.Target,
-		Subtitle: fmt.Sprintf("%s, %s, from %s", about.Source, r.Quantity, r.Label(r.Origin)),
+		Title:    "Forecasts of " + r.Quantity,
+		Subtitle: fmt.Sprintf("%s, looking ahead from %s", about.Source, r.Label(r.Origin)),
 		Warnings: slices.Clone(about.Warnings),
 		Notes:    slices.Concat(about.Notes, r.Notes),
 	}
