@@ -11,73 +11,112 @@ import (
 	"github.com/kernreg/kernreg/mat"
 )
 
-// Distribution returns the conditional distribution of the target. Bandwidths that
-// were given to Fit are kept. The others are tuned here, by likelihood
-// cross-validation, as those that suit a mean need not suit a spread. The exceptions
-// are an adaptive bandwidth and a compact kernel's, which stay as Fit chose them.
+// Distribution returns the conditional distribution of the target. Its bandwidths are
+// tuned here, by likelihood cross-validation, as those that suit a mean need not suit
+// a spread. But a local mean keeps the bandwidths of its columns if they were given,
+// adaptive or a compact kernel's; and a higher degree does if TargetBandwidth was given.
 func (m *Model) Distribution(ctx context.Context, opts ...mat.Option) (*Distribution, error) {
 	if m.smoother == nil {
 		return nil, estim.ErrNoModel
 	}
-	lim, s := work.Resolve(opts), m.smoother
+	return m.distribution(ctx, work.Resolve(opts), m.smoother.degree > 0)
+}
+
+// distribution returns a mixture of the targets, or of the residuals.
+func (m *Model) distribution(ctx context.Context, lim work.Limits, ofResiduals bool) (*Distribution, error) {
+	s := m.smoother
 	if err := lim.Reserve("the conditional distribution", float64(s.n)*float64(2*len(s.axes)+16)); err != nil {
 		return nil, err
 	}
-	retune := !m.bandwidthGiven && s.neighbors == 0 && !s.compact() && len(s.axes) > 0
-	if s.units < 2 && (m.targetBandwidth == 0 || s.degree > 0) {
+	if s.units < 2 && (m.targetBandwidth == 0 || ofResiduals) {
 		return nil, fmt.Errorf("%w: the target's spread can't be estimated from one independent row", estim.ErrTooFewRows)
 	}
-	t, err := m.scatter(ctx, lim, retune)
+	d, free := &Distribution{base: &m.base}, !m.bandwidthGiven && s.neighbors == 0 && !s.compact()
+	if ofResiduals {
+		d.curve, free = s, m.targetBandwidth == 0
+	}
+	free = free && len(s.axes) > 0
+	t, err := m.scatter(ctx, lim, ofResiduals, free)
 	if err != nil {
 		return nil, err
 	}
-	d := &Distribution{model: m, smoother: s.over(t)}
+	d.smoother = s.over(t)
 	d.smoother.degree = 0
+	if ofResiduals && free {
+		d.smoother.shape, d.smoother.neighbors = shapes[0], 0
+		if err := d.standardise(ctx, lim, m.seed); err != nil {
+			return nil, err
+		}
+	}
+	rows := *d.smoother.table // a mixture needs each of them
+	rows.proxies = nil
+	d.smoother = d.smoother.over(&rows)
+
 	h := 0.0
 	if m.targetBandwidth > 0 {
 		h = min(max(m.targetBandwidth/s.yUnit, 1/maxScale), maxScale)
 	}
-	if h, err = d.smoother.tuneConditional(ctx, lim, h, retune, m.seed); err != nil {
+	if h, err = d.smoother.tuneConditional(ctx, lim, h, free, m.seed); err != nil {
 		return nil, err
 	}
-	if d.bins, err = binTargets(ctx, lim, t, h); err != nil {
+	if d.bins, err = binTargets(ctx, lim, &rows, h); err != nil {
 		return nil, err
 	}
 	return d, nil
 }
 
-// scatter returns the table whose targets the distribution mixes: the model's own
-// for a local mean, and otherwise held-out residuals. It has no proxies. If the
-// bandwidths are free, or the residuals dear, it holds a sample of a long table.
-func (m *Model) scatter(ctx context.Context, lim work.Limits, free bool) (*table, error) {
+// scatter returns the table whose targets a distribution mixes. If the bandwidths are
+// free, or the residuals dear, it holds a sample of a long table.
+func (m *Model) scatter(ctx context.Context, lim work.Limits, ofResiduals, free bool) (t *table, err error) {
 	s := m.smoother
-	t := *s.table
 	var rows []int32
-	if free {
+	if t = s.table; free {
 		rows = t.draw(pilotRows, m.seed)
-	} else if s.degree > 0 {
+	} else if ofResiduals {
 		rows = s.assessed(m.seed)
 	}
-	if s.degree > 0 {
-		p := &pass{without: true, heldOut: make([]float64, len(t.y))}
-		if _, err := s.run(ctx, lim, rows, p); err != nil {
-			return nil, err
-		}
-		t.y, t.wy = p.heldOut, make([]float64, len(t.y))
-		for i, y := range s.y {
-			t.y[i] = min(max(y-t.y[i], -farthest), farthest)
-			t.wy[i] = t.w[i] * t.y[i]
+	if ofResiduals {
+		p := &pass{without: true, heldOut: make([]float64, s.n)}
+		if _, err = s.run(ctx, lim, rows, p); err == nil {
+			t, err = t.withTargets(ctx, lim, func(i int) float64 { return s.y[i] - p.heldOut[i] })
 		}
 	}
-	scatter := &t
-	if rows != nil {
-		var err error
-		if scatter, err = t.subset(ctx, lim, rows, s.scale); err != nil {
-			return nil, err
-		}
+	if rows == nil || err != nil {
+		return t, err
 	}
-	scatter.proxies = nil
-	return scatter, nil
+	return t.subset(ctx, lim, rows, s.scale)
+}
+
+// leastSpread is added to the residuals' local size over their mean size, so that a
+// few small ones can't make the distribution a spike.
+const leastSpread = 0.02
+
+// standardise smooths the size of the residuals, and divides them by it. One target
+// bandwidth then serves where they are large and where they are small.
+func (d *Distribution) standardise(ctx context.Context, lim work.Limits, seed uint64) error {
+	s, size := d.smoother, 0.0
+	for _, wy := range s.wy {
+		size += math.Abs(wy) / s.weight
+	}
+	if size == 0 {
+		return nil
+	}
+	sizes, err := s.withTargets(ctx, lim, func(i int) float64 { return math.Abs(s.y[i])/size + leastSpread })
+	if err != nil {
+		return err
+	}
+	d.spread = s.over(sizes)
+	t := newTuner(ctx, lim, *d.spread, LeaveOneOut.loss, seed)
+	if err := t.bandwidths(); err != nil {
+		return err
+	}
+	d.spread.scale = t.s.scale
+	p := &pass{without: true, heldOut: make([]float64, s.n)}
+	if _, err := d.spread.run(ctx, lim, nil, p); err != nil {
+		return err
+	}
+	s.table, err = s.withTargets(ctx, lim, func(i int) float64 { return s.y[i] / max(p.heldOut[i], leastSpread) })
+	return err
 }
 
 // tuneConditional tunes the target's bandwidth h if it is 0, and the smoother's if

@@ -34,10 +34,7 @@ func (c Criterion) loss(ctx context.Context, lim work.Limits, s *smoother, rows 
 	// Below this, residuals are rounding errors and must not decide anything.
 	floor := (1e-22*s.variance + 1e-300) * t.weight
 	if c != AICc {
-		// An outlier need not be within another row's reach. But new rows get no
-		// prediction about as often as these, so more than a few cost dearly.
-		unserved := max(float64(t.empty-1)/float64(t.rows)-0.01, 0)
-		sum := t.heldOut + 2*unserved*t.weight*s.variance + floor
+		sum := t.heldOut + 2*t.unserved()*t.weight*s.variance + floor
 		for j := range grad {
 			grad[j] = p.grad[j] / sum
 		}

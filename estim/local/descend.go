@@ -39,8 +39,9 @@ func (t *tuner) several() error {
 }
 
 // sparingly tunes so many bandwidths, for so few rows, that they could fit noise.
-// Each column in use is charged log p nats (Foster and George, 1994), and the result
-// must beat theta, in which the columns were scaled together.
+// Each column in use is charged 2·log p nats, twice what a linear term would be
+// (Foster and George, 1994), and the result must beat theta, in which the columns
+// were scaled together.
 func (t *tuner) sparingly() error {
 	together, p := slices.Clone(t.theta), float64(len(t.theta))
 	t.afford(descendFlops, 1024)
@@ -48,7 +49,7 @@ func (t *tuner) sparingly() error {
 	if t.shared = true; err != nil || float64(t.s.units) < p {
 		return err
 	}
-	t.charge = 2 * math.Log(p) / float64(t.s.units)
+	t.charge = 4 * math.Log(p) / float64(t.s.units)
 	defer func() { t.charge = 0 }()
 	for j, b := range t.brackets {
 		t.theta[j] = b.wide

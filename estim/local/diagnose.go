@@ -70,9 +70,12 @@ func (f *fitting) judge(t tally) error {
 	if s.neighbors > 0 {
 		advice = "Give more neighbors."
 	}
-	if t.empty > 0 {
-		f.warn(estim.WarnEmptyWindow, "", "%d of %d rows have no other row in their window, and were scored by the nearest; "+
-			"a new row in such a place gets no prediction. Give a wider or adaptive bandwidth, or use the Gaussian kernel.", t.empty, t.rows)
+	if empty := fmt.Sprintf("At %d of %d rows the window holds no other row, and the nearest stood in for the held-out prediction.",
+		t.empty, t.rows); t.unserved() > 0 {
+		f.warn(estim.WarnEmptyWindow, "", "%s A new row in such a place gets no prediction. "+
+			"Give a wider or adaptive bandwidth, or use the Gaussian kernel.", empty)
+	} else if t.empty > 0 {
+		summary.Notes = append(summary.Notes, empty)
 	}
 	if 20*t.lowered > t.rows {
 		f.warn(estim.WarnLowerDegree, "", "At %d of %d rows, the others nearby do not determine a polynomial of degree %d, and it was lowered. %s",

@@ -15,62 +15,76 @@ import (
 )
 
 // A Distribution is the distribution of the target given a row: a mixture of normals,
-// one for each training row, with the Nadaraya-Watson weights. For a local mean they
-// sit at the training targets. For a higher degree they sit at the prediction plus
-// each row's held-out residual, so that a slope does not pass for spread.
+// one for each training row, with Nadaraya-Watson weights. For a local mean they sit
+// at the training targets. For a higher degree they sit at the prediction plus each
+// row's held-out residual, so that a slope does not pass for spread; and unless
+// TargetBandwidth was given, residuals are rescaled to the size that they have nearby.
 //
 // Get one from [Model.Distribution]. It is safe for concurrent use.
 type Distribution struct {
-	model    *Model
+	base     *fitted.Base
 	smoother *smoother // of degree 0
 	bins     *targetBins
+
+	// A target is curve + spread·t, for a t from the mixture. Each may be nil, for 0 and 1.
+	curve, spread *smoother
 }
 
 // Bandwidth returns the bandwidths of the columns and of the target, in their own units.
 func (d *Distribution) Bandwidth() (columns []float64, target float64) {
 	s := d.smoother
-	return s.bandwidths(s.scale, d.model.base.Schema.Len()), d.bins.h * s.yUnit
+	return s.bandwidths(s.scale, d.base.Schema.Len()), d.bins.h * s.yUnit
 }
 
-// locate fits a window that is aimed, and returns what to add to its targets.
-func (d *Distribution) locate(w *window) (shift float64, err error) {
+// A placement maps the targets of a mixture to those of the table.
+type placement struct{ shift, stretch float64 }
+
+// locate fits a window that is aimed.
+func (d *Distribution) locate(w *window) (placement, error) {
 	if !w.fit(0) {
-		return 0, ErrEmptyWindow
+		return placement{}, ErrEmptyWindow
 	}
-	if d.model.smoother.degree == 0 {
-		return 0, nil
+	shift, err := d.curve.valueAt(w.query, 0)
+	stretch, _ := d.spread.valueAt(w.query, 1)
+	return placement{shift, max(stretch, leastSpread)}, err
+}
+
+// valueAt returns the fit at a window's query, in the table's units; or absent, if s is nil.
+func (s *smoother) valueAt(query []float64, absent float64) (float64, error) {
+	if s == nil {
+		return absent, nil
 	}
-	curve := d.model.smoother.open()
-	defer curve.close()
-	copy(curve.query, w.query)
-	curve.skip = nil
-	_, err = curve.predict(0)
-	return curve.value, err
+	w := s.open()
+	defer w.close()
+	copy(w.query, query)
+	w.skip = nil
+	_, err := w.predict(0)
+	return w.value, err
 }
 
 // at returns a fitted window for row, which the caller closes unless there is an
-// error, and y as a target of that window.
-func (d *Distribution) at(row []float64, y float64) (w *window, target float64, err error) {
-	if err := d.model.base.Schema.Check(row); err != nil {
-		return nil, 0, err
+// error, y as a target of that window, and the size of that target's unit.
+func (d *Distribution) at(row []float64, y float64) (w *window, target, stretch float64, err error) {
+	if err := d.base.Schema.Check(row); err != nil {
+		return nil, 0, 0, err
 	}
 	if math.IsNaN(y) {
-		return nil, 0, &estim.ValueError{Row: -1, Column: d.model.base.Summary.Target, Value: y, Want: "a number"}
+		return nil, 0, 0, &estim.ValueError{Row: -1, Column: d.base.Summary.Target, Value: y, Want: "a number"}
 	}
 	s := d.smoother
 	w = s.open()
 	w.aim(row)
-	shift, err := d.locate(w)
+	p, err := d.locate(w)
 	if err != nil {
 		w.close()
-		return nil, 0, err
+		return nil, 0, 0, err
 	}
-	return w, (y/2-s.yCentre/2)/s.yUnit*2 - shift, nil
+	return w, ((y/2-s.yCentre/2)/s.yUnit*2 - p.shift) / p.stretch, p.stretch, nil
 }
 
 // CDF returns the probability that the target is at most y, given row.
 func (d *Distribution) CDF(row []float64, y float64) (float64, error) {
-	w, y, err := d.at(row, y)
+	w, y, _, err := d.at(row, y)
 	if err != nil {
 		return 0, err
 	}
@@ -91,7 +105,7 @@ func (d *Distribution) Density(row []float64, y float64) (float64, error) {
 // LogDensity returns the logarithm of the density, which is finite far beyond where
 // the density itself underflows.
 func (d *Distribution) LogDensity(row []float64, y float64) (float64, error) {
-	w, y, err := d.at(row, y)
+	w, y, stretch, err := d.at(row, y)
 	if err != nil {
 		return 0, err
 	}
@@ -102,7 +116,7 @@ func (d *Distribution) LogDensity(row []float64, y float64) (float64, error) {
 		w.weigh(underflow, 0)
 		log = w.logLikeness(y, h)
 	}
-	return log - math.Log(w.mass) - math.Log(h*shapes[0].area) - math.Log(w.s.yUnit), nil
+	return log - math.Log(w.mass) - math.Log(h*stretch*shapes[0].area) - math.Log(w.s.yUnit), nil
 }
 
 // logLikeness returns log Σ k·w·exp(−(y − yᵢ)²/(2h²)).
@@ -131,7 +145,7 @@ func (w *window) logLikeness(y, h float64) float64 {
 // between 0 and 1 in any order. A higher level never gets a lower quantile.
 func (d *Distribution) Quantiles(dst, row, levels []float64) error {
 	order, err := rankLevels(levels, len(dst))
-	if err = cmp.Or(err, d.model.base.Schema.Check(row)); err != nil {
+	if err = cmp.Or(err, d.base.Schema.Check(row)); err != nil {
 		return err
 	}
 	w := d.smoother.open()
@@ -143,7 +157,7 @@ func (d *Distribution) Quantiles(dst, row, levels []float64) error {
 // QuantilesBatch is Quantiles for each row of x, in parallel. dst has a row for each,
 // and a column for each level.
 func (d *Distribution) QuantilesBatch(ctx context.Context, dst, x *mat.Dense, levels []float64, opts ...mat.Option) error {
-	if err := d.model.base.CheckBatch(x); err != nil {
+	if err := d.base.CheckBatch(x); err != nil {
 		return err
 	}
 	var room, columns int
@@ -164,7 +178,7 @@ func (d *Distribution) QuantilesBatch(ctx context.Context, dst, x *mat.Dense, le
 
 // cost returns the work of that many quantiles, in plain fits.
 func (d *Distribution) cost(levels int) float64 {
-	return 4 + (5e5*float64(levels)+d.model.smoother.queryFlops())/d.smoother.queryFlops()
+	return 5 + (5e5*float64(levels)+cmp.Or(d.curve, d.smoother).queryFlops())/d.smoother.queryFlops()
 }
 
 // rankLevels checks levels and returns their places in ascending order.
@@ -184,14 +198,14 @@ func rankLevels(levels []float64, room int) ([]int32, error) {
 
 // quantiles is Quantiles for a window that is aimed. After an error dst holds NaN.
 func (d *Distribution) quantiles(w *window, dst, levels []float64, order []int32) error {
-	shift, err := d.locate(w)
+	p, err := d.locate(w)
 	if err == nil {
 		mix, y, last := w.mix(d.bins), math.Inf(-1), 0.0
 		for _, i := range order {
 			if levels[i] > last {
 				y, last = mix.quantile(levels[i], y), levels[i]
 			}
-			if dst[i], err = fitted.Finite(w.s.target(y + shift)); err != nil {
+			if dst[i], err = fitted.Finite(w.s.target(p.shift + p.stretch*y)); err != nil {
 				break
 			}
 		}

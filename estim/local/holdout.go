@@ -24,6 +24,10 @@ func (t *tally) add(u tally) {
 	t.rows, t.empty, t.lowered, t.fits = t.rows+u.rows, t.empty+u.empty, t.lowered+u.lowered, t.fits+u.fits
 }
 
+// unserved returns the share of rows with an empty window, less one row and 1%: an
+// outlier need not be in another row's reach. New rows get no prediction about as often.
+func (t *tally) unserved() float64 { return max(float64(t.empty-1)/float64(t.rows)-0.01, 0) }
+
 // A pass asks for fits at the table's own rows, without their units or with them.
 // It saves them by row in the slices that are not nil.
 type pass struct {

@@ -15,11 +15,15 @@ import (
 // calibrationRows fixes an interval's coverage to about half a percentage point.
 const calibrationRows = 4096
 
-// Intervals returns prediction intervals: central ranges of [Model.Distribution], at
-// levels adjusted so that they cover the share asked for of held-out training rows.
-// That is distributional conformal prediction (Chernozhukov, Wüthrich and Zhu, 2021).
+// Intervals returns prediction intervals: central ranges of a [Distribution], at levels
+// adjusted so that they cover the share asked for of held-out training rows. That is
+// distributional conformal prediction (Chernozhukov, Wüthrich and Zhu, 2021). Unless
+// TargetBandwidth was given, a local mean's too are built from residuals.
 func (m *Model) Intervals(ctx context.Context, opts ...mat.Option) (estim.Intervals, error) {
-	d, err := m.Distribution(ctx, opts...)
+	if m.smoother == nil {
+		return nil, estim.ErrNoModel
+	}
+	d, err := m.distribution(ctx, work.Resolve(opts), m.smoother.degree > 0 || m.targetBandwidth == 0)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func (v *intervals) interval(w *window, levels [2]float64) (lower, upper float64
 }
 
 func (v *intervals) Interval(row []float64, level float64) (lower, upper float64, err error) {
-	if err := cmp.Or(v.model.base.Schema.Check(row), fitted.CheckLevel("level", level)); err != nil {
+	if err := cmp.Or(v.base.Schema.Check(row), fitted.CheckLevel("level", level)); err != nil {
 		return 0, 0, err
 	}
 	w := v.smoother.open()
@@ -76,7 +80,7 @@ func (v *intervals) Interval(row []float64, level float64) (lower, upper float64
 }
 
 func (v *intervals) IntervalBatch(ctx context.Context, lower, upper []float64, x *mat.Dense, level float64, opts ...mat.Option) error {
-	if err := cmp.Or(v.model.base.CheckBatch(x, lower, upper), fitted.CheckLevel("level", level)); err != nil {
+	if err := cmp.Or(v.base.CheckBatch(x, lower, upper), fitted.CheckLevel("level", level)); err != nil {
 		return err
 	}
 	levels := v.levels(level)

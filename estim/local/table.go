@@ -164,8 +164,6 @@ func (t *table) index(ctx context.Context, lim work.Limits) error {
 		t.w = slices.Repeat(ones[:asm.Strip], padded/asm.Strip)[:t.n]
 	}
 	t.w, t.y = append(t.w, make([]float64, padded-t.n)...), append(t.y, make([]float64, padded-t.n)...)
-	t.wy = make([]float64, padded)
-	asm.Mul(t.wy, t.w, t.y)
 	if t.numeric == 1 {
 		t.strips = t.x[0]
 	} else {
@@ -180,11 +178,28 @@ func (t *table) index(ctx context.Context, lim work.Limits) error {
 		hi := min(lo+chunk, padded)
 		t.weight += asm.Dot(t.w[lo:hi], ones[:hi-lo])
 	}
-	t.mean = asm.Dot(t.w, t.y) / t.weight
-	t.variance = max(asm.Dot(t.wy, t.y)/t.weight-t.mean*t.mean, 0)
 	t.link()
 	t.grow(0, t.n)
+	return t.sumTargets(ctx, lim)
+}
+
+// sumTargets derives what depends on y.
+func (t *table) sumTargets(ctx context.Context, lim work.Limits) error {
+	t.wy = make([]float64, len(t.y))
+	asm.Mul(t.wy, t.w, t.y)
+	t.mean = asm.Dot(t.w, t.y) / t.weight
+	t.variance = max(asm.Dot(t.wy, t.y)/t.weight-t.mean*t.mean, 0)
 	return t.condense(ctx, lim)
+}
+
+// withTargets returns the same rows with target(i) in place of y[i].
+func (t *table) withTargets(ctx context.Context, lim work.Limits, target func(i int) float64) (*table, error) {
+	other := *t
+	other.y, other.nodes = make([]float64, len(t.y)), slices.Clone(t.nodes)
+	for i := range t.n {
+		other.y[i] = min(max(target(i), -farthest), farthest)
+	}
+	return &other, other.sumTargets(ctx, lim.Quiet())
 }
 
 // pick returns values[rows], with room to be padded, or nil for nil.
