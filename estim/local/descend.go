@@ -120,6 +120,9 @@ func (t *tuner) explore() (best float64, err error) {
 	}
 	p, rng := len(t.theta), rand.New(rand.NewPCG(t.seed, 2))
 	budget := t.spent + 50*exploreFlops
+	if t.s.degree == 2 { // its score has narrow pits that fit noise, best left unfound
+		budget = 0
+	}
 	for try, same := 0, 0; try < 4*p+8 && same < 2*p && t.spent < budget; try++ {
 		theta := slices.Clone(t.theta)
 		t.leavePlateaus(theta)

@@ -59,7 +59,7 @@ func ExampleModel_Band() {
 	lower, upper, err := model.Band(ctx, mat.NewDense(2, 1, []float64{2, 5}), local.Bootstrap{Level: 0.9})
 	check(err)
 	fmt.Printf("from %.1f to %.1f\n", lower, upper)
-	// Output: from [2.2 4.4] to [4.0 7.0]
+	// Output: from [2.0 4.1] to [4.2 7.2]
 }
 
 func ExampleKernelDensity() {
