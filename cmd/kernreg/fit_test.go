@@ -97,7 +97,7 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 		"--linear y":                     "not among the predictors",
 		"--encoding klingon":             "--encoding",
 		"--out /no/such/folder/model":    "can't write /no/such/folder/model",
-		"--bandwith 1":                   `did you mean "--bandwidth"`,
+		"--bandwidths 1":                 `did you mean "--bandwidth"`,
 	} {
 		kernreg(t, fourRows, "fit - "+flags).fails(want)
 	}

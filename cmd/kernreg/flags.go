@@ -36,8 +36,8 @@ func (r readFlags) options() (table.Options, error) {
 		return opts, fmt.Errorf("--dates: %q is neither dmy nor mdy", r.Dates)
 	}
 	if opts.Delimiter, ok = delimiters[r.Delimiter]; !ok {
-		if len(r.Delimiter) != 1 || !strings.Contains(",;\t |:~^!@&*/\\", r.Delimiter) {
-			return opts, fmt.Errorf("--delimiter: %q is not comma, semicolon, tab, space, or a character such as | or :", r.Delimiter)
+		if len(r.Delimiter) != 1 || !strings.ContainsAny(r.Delimiter, ",;\t |:~^!@&*/\\") {
+			return opts, fmt.Errorf("--delimiter: %q is not comma, semicolon, tab, space, or a sign such as | or ~ by itself", r.Delimiter)
 		}
 		opts.Delimiter = r.Delimiter[0]
 	}

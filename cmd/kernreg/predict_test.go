@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -139,4 +140,22 @@ func TestFailedPredictLeavesTheEarlierFile(t *testing.T) {
 	if files, _ := os.ReadDir("."); len(files) != 2 || len(before) == 0 || !slices.Equal(before, after) {
 		t.Errorf("the folder holds %v, and the file went from %q to %q", files, before, after)
 	}
+}
+
+// FuzzFitAndPredict checks that any table is refused, or fitted and then predicted in full.
+func FuzzFitAndPredict(f *testing.F) {
+	for _, seed := range []string{fourRows, rents(6), ",day,c,y\n0,1/2/2024,a,$1\n1,1/3/2024,a,NA\n2,1/13/2024,b,$3\nTotal,,,4\n", "1;2,5\n2;3\n"} {
+		f.Add(seed)
+	}
+	model := filepath.Join(f.TempDir(), "model")
+	f.Fuzz(func(t *testing.T, table string) {
+		var fitted fitFields
+		if o := kernreg(t, table, "fit - --method ols --json --out "+model); o.status == 0 {
+			o.decode(&fitted)
+			// A row that the fit left out may still be refused, for a level of its own.
+			if o := kernreg(t, table, "predict "+model+" -"); o.status == 0 && len(o.csv()) <= fitted.Rows {
+				t.Errorf("%d rows were fitted, and the predictions are %q", fitted.Rows, o.stdout)
+			}
+		}
+	})
 }

@@ -35,8 +35,7 @@ var (
 // TestDocumentedCommandsRun runs, in order, the kernreg commands in the manual's shell blocks.
 func TestDocumentedCommandsRun(t *testing.T) {
 	install(t)
-	readmes, _ := filepath.Glob("../../README*") // the pattern is valid
-	for _, page := range append(readmes, "../../docs/command.md", "../../docs/migrating.md") {
+	for _, page := range []string{"../../README.md", "../../docs/command.md", "../../docs/migrating.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
 			dir := t.TempDir()

@@ -133,7 +133,7 @@ func (s shape) locate(rows []headRow) (header, data int) {
 			if header < 0 && data < 0 && i+1 < len(rows) && s.isData(rows[i+1]) && s.commentedNames(row) {
 				header = i
 			}
-		case s.isNames(row) && (header < 0 && data < 0 || afterGap && dataRows <= 2 && s.restarts(rows[i:])):
+		case s.isNames(row) && (header < 0 && data < 0 || afterGap && s.restarts(rows[i:], dataRows)):
 			header, data, dataRows = i, -1, 0 // what came before was details of the export
 		case header < 0 && data < 0 && len(row.cells) == s.width && numberedNames(row, rows[i+1:]):
 			header = i
@@ -154,10 +154,14 @@ func (s shape) locate(rows []headRow) (header, data int) {
 	return -1, 0
 }
 
-// restarts reports whether rows are a header, in full, and data below it.
-func (s shape) restarts(rows []headRow) bool {
+// restarts reports whether rows are a header and data below it, though a row above
+// them looked like a header too. The more rows of data lie between, the surer it must be.
+func (s shape) restarts(rows []headRow, between int) bool {
 	values, words := s.count(rows[0])
-	return len(rows) > 1 && s.isData(rows[1]) && values == 0 && words >= min(2, s.width) && rows[0].filled >= s.filled
+	if values > 0 || len(rows) < 2 || !s.isData(rows[1]) {
+		return false
+	}
+	return between == 0 || between <= 2 && words >= min(2, s.width) && rows[0].filled >= s.filled
 }
 
 func (s shape) commentedNames(row headRow) bool {

@@ -168,7 +168,7 @@ func (p *parser) row(cells [][]byte, line int, numbers []float64, texts [][]byte
 			var ok bool
 			if numbers[s.number], ok = p.Number(j, cell); !ok {
 				why := p.whyNot(cell, j)
-				if !p.Named && line < p.startLine+5 {
+				if line < p.startLine+5 && (!p.Named || len(cells) > 1 && !slices.ContainsFunc(cells, isValue)) {
 					why += fmt.Sprintf("; if this line names the columns, add --header %d", line)
 				}
 				return p.CellErrorf(line, j, "%s %s", Quote(string(cell)), why)

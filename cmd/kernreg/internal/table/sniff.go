@@ -37,6 +37,8 @@ func classify(cell []byte) class {
 
 func (c class) value() bool { return c == numeric || c == dated }
 
+func isValue(cell []byte) bool { return classify(cell).value() }
+
 // A headRow is one of the first rows of a file.
 type headRow struct {
 	text     []byte
@@ -202,7 +204,7 @@ func (f *File) findDelimiter(decimal byte) byte {
 // oneColumn reports whether rows that were split at commas or spaces are a single
 // column of values such as 1,5 or 1 234, under a name that holds no delimiter.
 func oneColumn(rows []headRow) bool {
-	first := slices.IndexFunc(rows, func(row headRow) bool { return classify(trim(row.text)).value() })
+	first := slices.IndexFunc(rows, func(row headRow) bool { return isValue(trim(row.text)) })
 	name := first - 1
 	for name >= 0 && rows[name].filled == 0 {
 		name--
