@@ -14,7 +14,7 @@ import (
 	"github.com/kernreg/kernreg/internal/work"
 )
 
-// Exact, as a [Regressor]'s Rank, forbids a low-rank fit.
+// Exact is the [Regressor] Rank that forbids a low-rank fit.
 const Exact = -1
 
 // Batches is a table that comes a part at a time, such as a file too large for memory.
@@ -81,7 +81,10 @@ func batchesOf(data estim.Data) Batches {
 	return func(yield func(estim.Data, error) bool) {
 		n, p := data.X.Dims()
 		step := max(batchValues/p, 1024)
-		for lo := 0; lo < n && yield(rowRange(data, lo, min(n, lo+step)), nil); lo += step {
+		for lo := 0; lo < n; lo += step {
+			if !yield(rowRange(data, lo, min(n, lo+step)), nil) {
+				return
+			}
 		}
 	}
 }

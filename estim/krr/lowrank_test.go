@@ -91,7 +91,11 @@ func TestLowRankLeavesGroupsOutTogether(t *testing.T) {
 }
 
 func TestLowRankTunesAndSaysWhatTheRankCosts(t *testing.T) {
-	m := fit(t, Regressor{Rank: 24}, ripple(150, 1))
+	r := Regressor{Rank: 24}
+	if testing.Short() {
+		r.Kernel = kern.Gaussian{}
+	}
+	m := fit(t, r, ripple(150, 1))
 	s := m.Summary()
 	exact, _ := s.Detail("exact RMSE")
 	if rank, _ := s.Detail("rank"); rank != 24 || rippleError(t, m) > 0.125 || s.Error.RMSE > 1.1*exact || s.Path.Scores[0] < 3*exact {
