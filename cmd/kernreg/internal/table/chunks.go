@@ -43,17 +43,30 @@ func fill(buf []byte, size int, text io.Reader) (filled []byte, atEnd bool, err 
 // wholeRows returns the length of the complete rows that text starts with. A line
 // end between quotes does not end a row.
 func wholeRows(text []byte, delimiter byte) int {
-	end := 0
-	for from := 0; ; {
-		open := from + 1 // as it is throughout a row of quoted cells
-		if open >= len(text) || text[open] != '"' || text[from] != delimiter || delimiter == noDelimiter {
-			open = nextOpeningQuote(text, from, delimiter)
-			if last := bytes.LastIndexByte(text[from:open], '\n'); last >= 0 {
-				end = from + last + 1
-			}
-			if open == len(text) {
+	// Following every quote would take as long as parsing, and on one core. But a lone
+	// quote after ordinary text can't open a cell, so what follows it is outside quotes.
+	const tail = 4096
+	last := bytes.LastIndexByte(text, '\n')
+	for at := last - 1; at > max(0, last-tail); at-- {
+		if before := text[at-1]; text[at] == '"' && text[at+1] != '"' && before > ' ' && before != '"' && before != delimiter {
+			if end := rowsFrom(text, at+1, delimiter); end > 0 {
 				return end
 			}
+			break
+		}
+	}
+	return rowsFrom(text, 0, delimiter)
+}
+
+// rowsFrom is wholeRows from a place outside quotes. It returns 0 if no row ends after it.
+func rowsFrom(text []byte, from int, delimiter byte) (end int) {
+	for {
+		open := nextOpeningQuote(text, from, delimiter)
+		if last := bytes.LastIndexByte(text[from:open], '\n'); last >= 0 {
+			end = from + last + 1
+		}
+		if open == len(text) {
+			return end
 		}
 		if from = closingQuote(text, open) + 1; from == 0 {
 			return end

@@ -48,6 +48,29 @@ func FuzzNumber(f *testing.F) {
 	f.Fuzz(checkNumber)
 }
 
+func TestChunksEndWhereRowsDo(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 5000 {
+		text, delimiter := make([]byte, rng.IntN(16)), pick[byte](rng, ',', ' ', '\t', noDelimiter)
+		for i := range text {
+			text[i] = pick[byte](rng, '"', '"', 'a', 'a', ',', ' ', '\t', '\n')
+		}
+		text = append(text, '\n')
+		got := wholeRows(text, delimiter)
+		if want := rowsFrom(text, 0, delimiter); got != want {
+			t.Fatalf("%q: the short cut gives %d, and every quote %d", text, got, want)
+		}
+		var err error
+		at := 0
+		for at < got && err == nil {
+			_, at, err = splitRow(nil, text, at, delimiter)
+		}
+		if err == nil && at != got {
+			t.Fatalf("%q: cut at %d, within a row that ends at %d", text, got, at)
+		}
+	}
+}
+
 // FuzzAnyText checks that no input makes the reader panic or return an infinity, and
 // that the quick path reads a row as the careful one does.
 func FuzzAnyText(f *testing.F) {
