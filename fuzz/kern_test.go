@@ -98,7 +98,7 @@ func addCloudSeeds(f *testing.F, kernels int) {
 		f.Add(uint64(k), k, uint16(0), uint8(0), int8(0), false)
 		f.Add(uint64(k), k, uint16(12), uint8(2), int8(100), k%2 == 0)
 		f.Add(uint64(k+1), k, uint16(74), uint8(1), int8(-9), k%2 == 1)
-		f.Add(uint64(k+2), k, uint16(57), uint8(24+k), int8(3), k == 1)
+		f.Add(uint64(k+2), k, uint16(57), 24+k, int8(3), k == 1)
 	}
 	f.Add(uint64(0), uint8(0), uint16(530), uint8(0), int8(0), false)
 }
