@@ -18,8 +18,12 @@ const localTolerance = 1e-10
 
 // localSeeds adds seeds of up to that many rows, which cover every kernel and degree.
 func localSeeds(f *testing.F, rows int) {
-	for seed := range uint64(map[bool]uint64{true: 12, false: 48}[testing.Short()]) {
-		f.Add(seed, uint16(seed*seed*37%uint64(rows)), uint8(seed/3))
+	seeds := uint64(42)
+	if testing.Short() {
+		seeds = 7
+	}
+	for seed := range seeds {
+		f.Add(seed, uint16(seed*seed*37%uint64(rows)), uint8(seed+seed/7))
 	}
 }
 
@@ -87,7 +91,7 @@ func localModel(r rig, tw localTwin) (fitted, loaded *local.Model) {
 	return fitted, loaded
 }
 
-// sound is the largest condition at which a fit is compared. Beyond it the degree may be lowered.
+// localSound is the largest condition at which a fit is compared. Beyond it the degree may be lowered.
 const localSound = 1e8
 
 func FuzzLocalPredict(f *testing.F) {
@@ -143,6 +147,9 @@ func FuzzLocalGradient(f *testing.F) {
 			tw := localProblem(r, seed, int(rows%2000), int(form))
 			_, model := localModel(r, tw)
 			q := localQuery(r, tw)
+			for j := 0; j < len(q) && tw.Neighbors > 0 && tw.numeric(j); j++ {
+				q[j] += r.Float64() / 16 // off the lattice, where tied neighbours make several kinks meet
+			}
 			got, h := make([]float64, len(q)), tw.bandwidthAt(q)
 			value, condition := tw.predict(q)
 			if math.IsNaN(value) || condition > 1e4 {

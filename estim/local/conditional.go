@@ -126,6 +126,17 @@ func (s *smoother) tuneConditional(ctx context.Context, lim work.Limits, h float
 	if h == 0 && slices.Max(y)-slices.Min(y) < 1/maxScale { // nothing to spread but rounding
 		return min(max(0x1p-52*math.Abs(s.yCentre/s.yUnit), 1/maxScale), maxScale), nil
 	}
+	if !free && h == 0 && s.n > 2*pilotRows {
+		// Few queries of a long table would rank bandwidths by chance. A sample of its rows
+		// needs a wider one, by the rate that theory gives.
+		thin, err := s.subset(ctx, lim, s.draw(pilotRows, seed), s.scale)
+		if err != nil {
+			return 0, err
+		}
+		thin.proxies = nil
+		h, err = s.over(thin).tuneConditional(ctx, lim, 0, false, seed)
+		return max(h*math.Pow(float64(thin.n)/float64(s.n), 0.2), 1/maxScale), err
+	}
 	var extra []bracket
 	if h == 0 {
 		extra = append(extra, bracketOf(y, s.numeric+1))
@@ -136,7 +147,7 @@ func (s *smoother) tuneConditional(ctx context.Context, lim work.Limits, h float
 		err = t.bandwidths()
 		s.scale = t.s.scale
 	} else if h == 0 {
-		t.afford(descendFlops/8, 256)
+		t.afford(descendFlops/4, 1024)
 		t.theta[len(s.axes)], err = t.scan(descending(extra[0].wide, extra[0].lo, 0.7), false, func(at float64) (float64, error) {
 			return t.rescore([]float64{at}, nil)
 		})

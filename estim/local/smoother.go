@@ -97,7 +97,10 @@ func (t *table) scales(bandwidth []float64) []float64 {
 		if h := bandwidth[a.column]; a.levels > 0 {
 			scale[j] = math.Sqrt(min(math.Abs(2*math.Log(h)), apart))
 		} else {
-			scale[j] = min(max(a.unit/h, 1/maxScale), maxScale)
+			if scale[j] = a.unit / h; scale[j]*(h/a.unit) < 1 { // a row exactly h away is outside a compact window
+				scale[j] = math.Nextafter(scale[j], math.Inf(1))
+			}
+			scale[j] = min(max(scale[j], 1/maxScale), maxScale)
 		}
 	}
 	return scale
