@@ -40,7 +40,7 @@ func wave(x []float64) float64 { return math.Sin(1.5 * x[0]) }
 
 func skipIfShort(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it tunes on hundreds of rows")
+		t.Skip("it takes hundreds of factorisations")
 	}
 }
 
@@ -96,6 +96,7 @@ func TestSharedBandwidthScalesWithEachColumn(t *testing.T) {
 }
 
 func TestSummaryCanBeGivenBack(t *testing.T) {
+	skipIfShort(t)
 	data, rng := draw(3, 50, 5, 0.1, wave)
 	data.Columns = []estim.Column{{}, {}, {}, {Levels: []string{"a", "b", "c"}}, {Levels: []string{"low", "mid", "high"}, Ordered: true}}
 	for i := range data.Y {
@@ -129,6 +130,7 @@ func TestLambdaIsTunedForAKernelOfAnySize(t *testing.T) {
 }
 
 func TestIrrelevantColumnsAreLeftOut(t *testing.T) {
+	skipIfShort(t)
 	data, _ := draw(5, 50, 12, 0.1, wave)
 	m := fit(t, Regressor{}, data)
 	s := m.Summary()
@@ -138,6 +140,7 @@ func TestIrrelevantColumnsAreLeftOut(t *testing.T) {
 }
 
 func TestStepsGetTheLaplacianKernel(t *testing.T) {
+	skipIfShort(t)
 	data, _ := draw(6, 80, 3, 0.05, func(x []float64) float64 { return math.Copysign(1, x[0]) + math.Copysign(1, x[1]) })
 	if s := fit(t, Regressor{}, data).Summary(); s.Kernel != "laplacian" {
 		t.Error(s)
@@ -155,6 +158,7 @@ func TestLineStaysALine(t *testing.T) {
 }
 
 func TestFarOutlierDoesNotFlattenAColumn(t *testing.T) {
+	skipIfShort(t)
 	data, _ := draw(8, 50, 2, 0.1, wave)
 	data.X.Set(0, 0, 1e9)
 	if got := miss(t, fit(t, Regressor{}, data), wave); got > 0.2 {
@@ -198,6 +202,7 @@ func repeated(seed uint64, units int) estim.Data {
 }
 
 func TestGroupsKeepTuningFromMemorisingUnits(t *testing.T) {
+	skipIfShort(t)
 	m := fit(t, Regressor{}, repeated(11, 25))
 	if s := m.Summary(); s.Error.Scheme != "leave-one-group-out" || s.Error.RMSE < 0.35 || value(s.DegreesOfFreedom) > 10 || miss(t, m, wave) > 0.4 {
 		t.Errorf("it misses by %v:\n%v", miss(t, m, wave), s)
