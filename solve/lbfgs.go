@@ -23,6 +23,11 @@ type LBFGS struct {
 	GradTol  float64 // stop once no free variable's derivative is larger
 	ValueTol float64 // stop once a step gained no more, and the next promises no more
 
+	// Trust ends a search with a step that is not evaluated, if the curvature known so far
+	// promises it no more than this gain and it is within a quarter of MaxStep. The
+	// minimum's value is then the one promised.
+	Trust float64
+
 	// Memory, if not nil, carries curvature from one search to the next, which
 	// saves steps when their objectives are alike.
 	Memory *Curvature
@@ -73,6 +78,12 @@ func (o LBFGS) Minimize(f Objective, x []float64) (Minimum, error) {
 		promise := -asm.Dot(direction, s.grad) / 2
 		if steepest <= o.GradTol || max(gain, promise) <= o.ValueTol {
 			s.Converged = true
+			return s.Minimum, nil
+		}
+		if promise <= o.Trust && len(o.Memory.steps) > 0 && (o.MaxStep == 0 || longest(direction) <= o.MaxStep/4) {
+			asm.Axpy(1, direction, x)
+			o.clamp(x)
+			s.Value, s.Converged = s.Value-promise, true
 			return s.Minimum, nil
 		}
 		before := s.Value
@@ -133,8 +144,8 @@ func (s *descent) free() (mask []float64, steepest float64) {
 // share of what the slope predicts. It leaves x alone if that never happens.
 func (s *descent) advance(direction []float64) error {
 	length := 1.0
-	if longest := max(slices.Max(direction), -slices.Min(direction)); s.MaxStep > 0 && longest > s.MaxStep {
-		length = s.MaxStep / longest
+	if s.MaxStep > 0 {
+		length = min(1, s.MaxStep/longest(direction))
 	}
 	n := len(s.x)
 	x, grad, step := make([]float64, n), make([]float64, n), make([]float64, n)
@@ -169,6 +180,8 @@ func (s *descent) advance(direction []float64) error {
 	}
 	return nil
 }
+
+func longest(v []float64) float64 { return max(slices.Max(v), -slices.Min(v)) }
 
 func (c *Curvature) add(step, change []float64) {
 	if !(asm.Dot(step, change) > 0) {

@@ -87,6 +87,22 @@ func TestLBFGSMemorySavesSteps(t *testing.T) {
 	}
 }
 
+func TestLBFGSTrustsASmallLastStep(t *testing.T) {
+	centre := 1.0
+	parabola := func(x, grad []float64) (float64, error) {
+		grad[0] = 6 * (x[0] - centre)
+		return 3 * (x[0] - centre) * (x[0] - centre), nil
+	}
+	search, x := solve.LBFGS{Trust: 0.1, Memory: new(solve.Curvature)}, []float64{5}
+	if _, err := search.Minimize(parabola, x); err != nil {
+		t.Fatal(err)
+	}
+	centre = 1.1
+	if got, _ := search.Minimize(parabola, x); got.Evals != 1 || math.Abs(got.Value) > 1e-14 || math.Abs(x[0]-centre) > 1e-14 {
+		t.Errorf("ended at %v: %+v", x, got)
+	}
+}
+
 func TestMinimisersStop(t *testing.T) {
 	stop := errors.New("stop")
 	if _, _, err := solve.Scan(func(float64) (float64, error) { return 0, stop }, 0, 1, 5, 1e-3); !errors.Is(err, stop) {

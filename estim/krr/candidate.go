@@ -28,8 +28,9 @@ type candidate struct {
 	anchor              []float64 // if not nil, the prior pulls towards it
 	diagonal            float64   // the size of the kernel's values, which λ is measured against
 	curvature           solve.Curvature
-	value               float64 // with the prior, on the last table tried
-	precision           float64 // as the last gradient found it
+	value               float64     // with the prior, on the last table tried
+	trail               [][]float64 // where the race left theta on each rung since it entered
+	precision           float64     // as the last gradient found it
 }
 
 func (c *candidate) perColumn() bool { return len(c.theta) > atBandwidths+1 }
@@ -63,6 +64,7 @@ func (c *candidate) searched() (count int) {
 func (c *candidate) clone() *candidate {
 	d := *c
 	d.theta, d.lower, d.upper, d.curvature = slices.Clone(c.theta), slices.Clone(c.lower), slices.Clone(c.upper), solve.Curvature{}
+	d.trail = nil
 	return &d
 }
 
@@ -219,6 +221,7 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 		Lower: c.lower, Upper: c.upper, MaxEvals: evals, MaxStep: 2, Memory: &c.curvature,
 		GradTol: 1e-3, ValueTol: valueTolPerRow * float64(len(s.y)),
 	}
+	search.Trust = s.trust * float64(len(s.y))
 	if c.searched() == 0 {
 		var err error
 		c.value, err = c.at(ctx, s, c.theta, nil)

@@ -52,8 +52,10 @@ type gradient struct {
 // A scorer evaluates criteria on one table, in memory that it reuses.
 type scorer struct {
 	*table
-	lim  work.Limits
-	gram *mat.Sym
+	lim   work.Limits
+	gram  *mat.Sym
+	trust float64 // for each row, the gain for which a search takes its last step unseen
+
 	full *mat.Dense // both triangles of P, for the gradient of heldOutError
 }
 

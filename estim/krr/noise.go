@@ -66,6 +66,7 @@ func fitNoiseProfile(ctx context.Context, evidence []heldOutRow, sizes []float64
 	for _, e := range evidence {
 		gap += math.Abs(e.residual) / float64(2*n)
 	}
+	choices := map[int][][]float64{}
 	for len(profile) < maxCurves {
 		total := 0.0
 		for i, size := range sizes {
@@ -92,7 +93,10 @@ func fitNoiseProfile(ctx context.Context, evidence []heldOutRow, sizes []float64
 			if column >= 0 && !promising(inputs, left, schema.Len()) {
 				continue
 			}
-			for _, knots := range knotChoices(inputs, column, schema, gap) {
+			if _, found := choices[column]; !found {
+				choices[column] = knotChoices(inputs, column, schema, gap)
+			}
+			for _, knots := range choices[column] {
 				curve.knots = knots
 				if heldOut, gain := curve.fit(evidence, inputs, left); gain-chance > bestGain {
 					best, bestScales, bestGain = curve, heldOut, gain-chance
@@ -127,7 +131,8 @@ func promising(inputs, sizes []float64, columns int) bool {
 // knotChoices returns sets of at least two knots: ever more quantiles of the inputs, or
 // the levels of a category. Those of the prediction are more than gap apart.
 func knotChoices(inputs []float64, column int, schema *estim.Schema, gap float64) (choices [][]float64) {
-	sorted := slices.Sorted(slices.Values(inputs))
+	sorted := slices.Clone(inputs)
+	slices.Sort(sorted)
 	if column >= 0 && schema.Levels(column) > 0 && !schema.Ordered(column) {
 		if levels := slices.Compact(sorted); len(levels) >= 2 && len(levels) <= 64 {
 			return [][]float64{levels}
@@ -158,9 +163,13 @@ func knotChoices(inputs []float64, column int, schema *estim.Schema, gap float64
 func (c *noiseCurve) fit(evidence []heldOutRow, inputs, sizes []float64) (heldOut []float64, gain float64) {
 	sums := slices.Repeat([]float64{priorRows}, len(c.knots))
 	counts := slices.Clone(sums)
+	segments, shares := make([]int, len(inputs)), make([]float64, len(inputs))
+	for i, v := range inputs {
+		segments[i], shares[i] = c.locate(v)
+	}
 	add := func(lo, hi int, sign float64) {
 		for i := lo; i < hi; i++ {
-			k, share := c.locate(inputs[i])
+			k, share := segments[i], shares[i]
 			sums[k], counts[k] = sums[k]+sign*(1-share)*sizes[i], counts[k]+sign*(1-share)
 			sums[k+1], counts[k+1] = sums[k+1]+sign*share*sizes[i], counts[k+1]+sign*share
 		}
@@ -177,7 +186,7 @@ func (c *noiseCurve) fit(evidence []heldOutRow, inputs, sizes []float64) (heldOu
 		}
 		add(lo, hi, -1)
 		for i := lo; i < hi; i++ {
-			k, share := c.locate(inputs[i])
+			k, share := segments[i], shares[i]
 			heldOut[i] = (1-share)*sums[k]/counts[k] + share*sums[k+1]/counts[k+1]
 			gain += sizes[i] - sizes[i]/heldOut[i] - math.Log(heldOut[i])
 		}

@@ -67,7 +67,7 @@ func (c *candidate) kept() (count int) {
 // leftOut reports whether tuning has pruned column j from a model, which has no term for it either.
 func (p *problem) leftOut(m *Model, j int) bool {
 	c := p.encoding.columns[j]
-	return p.Bandwidth == nil && !c.unseen && m.bandwidth[c.first] > math.Exp(ignored-4)*p.spread(j) &&
+	return p.spreads != nil && m.bandwidth[c.first] > math.Exp(ignored-4)*p.spreads[c.first] &&
 		!slices.ContainsFunc(p.encoding.terms, func(t term) bool { return t.column == j })
 }
 

@@ -71,6 +71,9 @@ func (t *tuner) race(ctx context.Context, lim work.Limits) (*candidate, error) {
 		}
 		field = append(field, finer...)
 		slices.SortStableFunc(field, byScore)
+		for _, c := range field {
+			c.trail = append(c.trail, slices.Clone(c.theta))
+		}
 		if rung+1 < len(t.ladder) {
 			field = survivors(field, tab, t.ladder[rung+1])
 		} else if len(tab.y) < rowsToSpare*len(t.space.columns) && tab.cost() < cheapRung {
@@ -98,7 +101,7 @@ func runHeats(ctx context.Context, lim work.Limits, tab *table, heats []heat) ([
 	}
 	scorers, results := make([]scorer, outer.Workers), make([][]*candidate, len(heats))
 	err := outer.Run(ctx, "tuning", len(heats), func(worker, i int) (err error) {
-		scorers[worker].table, scorers[worker].lim = tab, inner
+		scorers[worker].table, scorers[worker].lim, scorers[worker].trust = tab, inner, tab.trust(len(heats))
 		results[i], err = heats[i](&scorers[worker])
 		return err
 	})

@@ -102,6 +102,7 @@ type problem struct {
 	// meanWeight divides the weights, and so λ, wherever a system is solved.
 	meanWeight float64
 
+	spreads    []float64 // by feature, once bandwidths have been searched
 	foundUnits *units.Units
 }
 

@@ -54,6 +54,7 @@ func (p *problem) newSearchSpace() (*searchSpace, error) {
 			sp.spread = append(sp.spread, spread)
 		}
 	}
+	p.spreads = sp.spread
 	return sp, nil
 }
 

@@ -89,6 +89,18 @@ func (t *table) cost() float64 {
 // a small one, and a few steps on a large one, where it starts near the optimum.
 func (t *table) evals() int { return int(min(max(2.5e10/t.cost(), 3), 50)) }
 
+// trust returns the gain for each row, about the share of the error, below which a search
+// on a table need not check its last step. It is small if rivals are to be told apart.
+func (t *table) trust(searches int) float64 {
+	switch {
+	case t.cost() < cheapRung/8:
+		return 0
+	case searches == 1 && t.cost() > 8*cheapRung:
+		return 0.015
+	}
+	return 0.002
+}
+
 // progress returns the limits for the work on a rung, as a part of that on the ladder.
 func (t *tuner) progress(lim work.Limits, rung int) work.Limits {
 	done := func(rungs int) float64 {
@@ -130,7 +142,8 @@ func (t *tuner) absorbUnitVariance(ctx context.Context, c *candidate) error {
 // unequal, say. A trial on a small rung spares most tables the large ones.
 func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) (*candidate, error) {
 	c := winner.clone()
-	c.criterion, c.anchor = heldOutError, winner.theta
+	c.criterion = heldOutError
+	started := false
 	luck := float64(c.searched()) // about twice what fitting as many numbers to noise gains
 	for rung, tab := range t.ladder {
 		last := rung == len(t.ladder)-1
@@ -141,8 +154,17 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 			return winner, nil
 		}
 		t.progress(lim, rung).Report("tuning", 0)
-		s := &scorer{table: tab, lim: lim.Quiet()}
-		before, err := c.at(ctx, s, winner.theta, nil)
+		// The likelihood's choice on as many rows is the one to beat.
+		c.anchor = winner.theta
+		if k := len(winner.trail) - len(t.ladder) + rung; k >= 0 && !t.space.grouped {
+			c.anchor = winner.trail[k]
+		}
+		if !started {
+			copy(c.theta, c.anchor)
+			started = true
+		}
+		s := &scorer{table: tab, lim: lim.Quiet(), trust: tab.trust(2)}
+		before, err := c.at(ctx, s, c.anchor, nil)
 		if err != nil {
 			return nil, err
 		}
