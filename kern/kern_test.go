@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -70,6 +71,24 @@ func TestAGaussianSumIsAccurateNearAndFar(t *testing.T) {
 			if got := f.At([]float64{q}); !(math.Abs(got-want) <= 1e-12*want+(c+1)*0x1p-1020) {
 				t.Errorf("with coefficients of %g, f(%v) = %v, want %v", c, q, got, want)
 			}
+		}
+	}
+}
+
+// Matrix fills memory that was not cleared, so no path may read or leave any of it.
+func TestFillOverwritesEveryStoredValue(t *testing.T) {
+	for _, c := range []struct {
+		k kern.Kernel
+		p int
+		h float64
+	}{{kern.Gaussian{}, 2, 1}, {kern.Gaussian{}, 30, 1}, {kern.Gaussian{}, 2, 1e-6}, {kern.Tricube{}, 2, 1}} {
+		const n = 75
+		gram := panel.NewLower(n)
+		stored := gram.Panels().Data
+		copy(stored, slices.Repeat([]float64{math.NaN()}, len(stored)))
+		err := kern.Fill(t.Context(), (*mat.Sym)(gram), c.k, randomPoints(n, c.p), []float64{c.h})
+		if err != nil || slices.ContainsFunc(stored, math.IsNaN) {
+			t.Errorf("%+v leaves old values (%v)", c, err)
 		}
 	}
 }

@@ -14,11 +14,11 @@ import (
 // [mat.MaxMemory] gives a [*mat.MemoryError].
 func Matrix(ctx context.Context, k Kernel, x *mat.Dense, bandwidth []float64, opts ...mat.Option) (*mat.Sym, error) {
 	n, _ := x.Dims()
-	gram, err := mat.NewSym(n, opts...)
-	if err == nil {
-		err = Fill(ctx, gram, k, x, bandwidth, opts...)
+	if err := work.Resolve(opts).Reserve(fmt.Sprintf("a kernel matrix of %d rows", n), mat.SymValues(n)); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	gram := (*mat.Sym)(panel.UnclearedLower(n))
+	if err := Fill(ctx, gram, k, x, bandwidth, opts...); err != nil {
 		return nil, err
 	}
 	return gram, nil

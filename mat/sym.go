@@ -80,7 +80,7 @@ func (s *Sym) CopyFrom(src *Sym) {
 
 // Clone returns a copy that shares no memory with s.
 func (s *Sym) Clone() *Sym {
-	c := (*Sym)(panel.NewLower(s.Size()))
+	c := (*Sym)(panel.UnclearedLower(s.Size()))
 	c.CopyFrom(s)
 	return c
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -74,10 +75,8 @@ func (p *problem) fitExact(ctx context.Context, chosen parameters) (*Model, erro
 		s.rows = p.units().Order
 	}
 	s.table = p.table(s.rows)
+	s.gram = (*mat.Sym)(panel.UnclearedLower(p.sample.N)) // reserveExact has allowed it
 	var err error
-	if s.gram, err = mat.NewSym(p.sample.N, p.lim.Option()); err != nil {
-		return nil, err
-	}
 	// What was tuned on a subset may be singular on all rows.
 	for tries := 0; ; tries++ {
 		if err = p.solveExact(ctx, s, chosen); !singular(err) || tries == 20 || !p.retreat(&chosen) {

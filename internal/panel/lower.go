@@ -24,12 +24,8 @@ func LowerValues(size int) float64 {
 // NewLower returns a Lower of zeros.
 func NewLower(size int) *Lower { return &Lower{size, Zeros(int(LowerValues(size)))} }
 
-// Zeros allocates the values of a matrix that may be large.
-func Zeros(n int) []float64 {
-	data := make([]float64, n)
-	adviseHugePages(data)
-	return data
-}
+// UnclearedLower is NewLower for a caller who will write every tile.
+func UnclearedLower(size int) *Lower { return &Lower{size, Uncleared(int(LowerValues(size)))} }
 
 // Size returns the number of rows.
 func (l *Lower) Size() int { return l.size }

@@ -17,7 +17,7 @@ func (s *Scratch) Get(n int) *[]float64 {
 		buf = new([]float64)
 	}
 	if cap(*buf) < n {
-		*buf = panel.Zeros(n)
+		*buf = panel.Uncleared(n)
 	}
 	*buf = (*buf)[:n]
 	return buf
