@@ -15,7 +15,8 @@ import (
 
 // KernelRidge returns r as a method in which the target's own lags are also
 // unpenalised linear terms, so that the kernel has only to explain what an
-// autoregression leaves. A Bandwidth in r is in standard deviations of the window.
+// autoregression leaves. They replace r's Linear, and there is always an intercept.
+// A Bandwidth in r is in standard deviations of the window.
 //
 // Beyond one step ahead, what r leaves unset is tuned by predicting each pair without
 // those whose outcomes overlap its own.

@@ -25,7 +25,7 @@ type Choice struct {
 	IgnoreGaps       bool
 }
 
-// NoDates, as a Choice's only Date, takes the rows as they come.
+// NoDates as a Choice's only Date takes the rows as they come.
 const NoDates = "none"
 
 // A Set is the chosen series, oldest row first.
