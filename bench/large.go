@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/kernreg/kernreg/bench/internal/peer"
 	"github.com/kernreg/kernreg/bench/internal/suite"
@@ -19,16 +18,6 @@ func init() {
 	})
 }
 
-// errorOn returns a model's RMSE on test.
-func errorOn(model estim.Model, test estim.Data) (float64, error) {
-	predicted, err := predictions(model, test.X)
-	sum := 0.0
-	for i, v := range predicted {
-		sum += (v - test.Y[i]) * (v - test.Y[i])
-	}
-	return math.Sqrt(sum / float64(len(predicted))), err
-}
-
 // compareLowRank lets each side choose its centres, so they answer with their test errors.
 func compareLowRank(b *suite.Bench) error {
 	n := suite.Size(b, 20_000, 200_000)
@@ -40,7 +29,7 @@ func compareLowRank(b *suite.Bench) error {
 		Ours: suite.Go{
 			Run: func() (err error) { model, err = r.Fit(b.Ctx, data); return err },
 			Answer: func() ([]float64, error) {
-				rmse, err := errorOn(model, test)
+				rmse, err := heldOutRMSE(model, test)
 				return []float64{rmse}, err
 			},
 		},

@@ -15,7 +15,6 @@ import (
 	"github.com/kernreg/kernreg/bench/internal/suite"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/krr"
-	"github.com/kernreg/kernreg/internal/shareddata"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -26,13 +25,12 @@ func init() {
 }
 
 func studyKin40k(b *suite.Bench) error {
-	table, err := shareddata.Read("kin40k")
+	train, test, err := publicSplit("kin40k", 0)
 	if err != nil {
 		return err
 	}
-	train, test := table.Split(0)
-	n := suite.Size(b, 2000, train.N)
-	data := estim.Data{X: mat.NewDense(n, train.P, train.X[:n*train.P]), Y: train.Y[:n]}
+	n := suite.Size(b, 2000, len(train.Y))
+	data := firstRows(train, n)
 	var rows []string
 	for _, fit := range []struct {
 		name string
@@ -47,7 +45,7 @@ func studyKin40k(b *suite.Bench) error {
 			return err
 		}
 		took, summary := time.Since(start), model.Summary()
-		rmse, err := errorOn(model, estim.Data{X: mat.NewDense(test.N, test.P, test.X), Y: test.Y})
+		rmse, err := heldOutRMSE(model, test)
 		if err != nil {
 			return err
 		}
