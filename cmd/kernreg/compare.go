@@ -117,8 +117,8 @@ func unsuitable(method string, data estim.Data) string {
 		return "it takes too long with several columns and more than 10,000 rows"
 	case (method == "ols" || method == "backward") && 5*(terms+2) > 4*rows:
 		return "it needs more rows than terms"
-	case method == "best-subset" && terms > 25:
-		return "its searches take too long with more than 25 terms"
+	case method == "best-subset" && terms > 32:
+		return "its searches take too long with more than 32 terms"
 	}
 	return ""
 }

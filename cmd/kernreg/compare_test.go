@@ -56,7 +56,7 @@ func TestCompareFindsNothingInPureNoise(t *testing.T) {
 }
 
 func TestCompareListsWhatFailsOrDoesNotSuit(t *testing.T) {
-	wide := noiseTable(12, 26, 1)
+	wide := noiseTable(12, 33, 1)
 	var out comparisonOutput
 	kernreg(t, wide, "compare - --methods backward,ridge --json").decode(&out)
 	if len(out.Methods) != 2 || len(out.Failed) != 1 || out.Failed[0].Method != "backward" || !strings.Contains(out.Failed[0].Reason, "rows") {
