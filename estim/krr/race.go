@@ -74,6 +74,7 @@ func (t *tuner) race(ctx context.Context, lim work.Limits) (*candidate, error) {
 		for _, c := range field {
 			c.trail = append(c.trail, slices.Clone(c.theta))
 		}
+		t.keepChallenger(field, rung)
 		if rung+1 < len(t.ladder) {
 			field = survivors(field, tab, t.ladder[rung+1])
 		} else if len(tab.y) < rowsToSpare*len(t.space.columns) && tab.cost() < cheapRung {
@@ -121,6 +122,12 @@ func byValue(a, b *candidate) int { return cmp.Compare(a.value, b.value) }
 // the rows, as these also lie closer.
 const stiffening = 3
 
+// promote readies a candidate for the next rung.
+func (c *candidate) promote() {
+	c.lift()
+	c.curvature.Scale(stiffening)
+}
+
 // survivors returns the candidates, which are in order of merit on one rung, that are
 // worth the cost of the next. The dearer it is, the nearer to the leader they must be.
 func survivors(field []*candidate, from, to *table) []*candidate {
@@ -154,8 +161,7 @@ func survivors(field []*candidate, from, to *table) []*candidate {
 		}
 	}
 	for _, c := range kept {
-		c.lift()
-		c.curvature.Scale(stiffening)
+		c.promote()
 	}
 	return kept
 }

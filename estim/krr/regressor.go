@@ -84,6 +84,7 @@ func (p *problem) fit(ctx context.Context) (*Model, error) {
 	if err := p.reserveExact(int64(p.sample.N)); err != nil {
 		return nil, err
 	}
+	p.exact = true
 	chosen, err := p.choose(ctx)
 	if err != nil {
 		return nil, err
@@ -102,6 +103,7 @@ type problem struct {
 	// meanWeight divides the weights, and so λ, wherever a system is solved.
 	meanWeight float64
 
+	exact      bool      // every row of the sample is to be a centre
 	spreads    []float64 // by feature, once bandwidths have been searched
 	foundUnits *units.Units
 }

@@ -19,6 +19,9 @@ type table struct {
 	trend  *mat.Dense // a row for each term; zeros for one that earlier terms span
 	starts []int      // unit u is the rows [starts[u], starts[u+1]); nil if none is held out
 	pinned []bool     // by unit: without it, the trend can't be fitted
+
+	// slight says that a gradient on this subset costs little beside the final fit.
+	slight bool
 }
 
 // maxNoise keeps a row of negligible weight from overflowing the system.

@@ -17,7 +17,11 @@ import (
 type tuner struct {
 	*problem
 	space  *searchSpace
+	pool   *pool
 	ladder []*table
+
+	challenger     *candidate // for the run-off
+	challengerRung int        // the last that it ran on
 }
 
 const (
@@ -48,6 +52,9 @@ func (p *problem) tune(ctx context.Context) (parameters, error) {
 	if err != nil {
 		return parameters{}, err
 	}
+	if best, err = t.runOff(ctx, best); err != nil {
+		return parameters{}, err
+	}
 	if t.space.grouped {
 		if err := t.absorbUnitVariance(ctx, best); err != nil {
 			return parameters{}, err
@@ -62,6 +69,7 @@ func (p *problem) tune(ctx context.Context) (parameters, error) {
 
 func (t *tuner) buildLadder(ctx context.Context) error {
 	pl := t.newPool()
+	t.pool = pl
 	n := min(pl.size, max(wholeRows, min(pl.size/2, lastRung)))
 	for t.lim.Reserve("", scorerValues(n, t.encoding.width)) != nil && n > 64 {
 		n -= n / 8
@@ -71,7 +79,9 @@ func (t *tuner) buildLadder(ctx context.Context) error {
 	}
 	// A rung needs rows to spare beyond those that the trend takes.
 	for ; ctx.Err() == nil; n = (n + 1) / 2 {
-		if t.ladder = append(t.ladder, pl.subset(n)); n <= max(firstRung, 8*len(t.encoding.terms)) {
+		tab := pl.subset(n)
+		tab.slight = t.exact && pl.size >= runOffRows && 2*n <= pl.size
+		if t.ladder = append(t.ladder, tab); n <= max(firstRung, 8*len(t.encoding.terms)) {
 			break
 		}
 	}
@@ -87,7 +97,13 @@ func (t *table) cost() float64 {
 
 // evals returns how many gradients a candidate may take on a table: all that it needs on
 // a small one, and a few steps on a large one, where it starts near the optimum.
-func (t *table) evals() int { return int(min(max(2.5e10/t.cost(), 3), 50)) }
+func (t *table) evals() int {
+	least := 3.0
+	if t.slight {
+		least = 6
+	}
+	return int(min(max(2.5e10/t.cost(), least), 50))
+}
 
 // trust returns the gain for each row, about the share of the error, below which a search
 // on a table need not check its last step. It is small if rivals are to be told apart.
@@ -95,7 +111,7 @@ func (t *table) trust(searches int) float64 {
 	switch {
 	case t.cost() < cheapRung/8:
 		return 0
-	case searches == 1 && t.cost() > 8*cheapRung:
+	case searches == 1 && t.cost() > 8*cheapRung && !t.slight:
 		return 0.015
 	}
 	return 0.002

@@ -248,3 +248,22 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		t.Errorf("a row and its copy: got %v", err)
 	}
 }
+
+func TestRunOffGoesToTheLowerHeldOutError(t *testing.T) {
+	kinks, _ := draw(13, 80, 1, 0.01, func(x []float64) float64 { return math.Abs(x[0]) })
+	smooth, _ := draw(13, 80, 1, 0, wave)
+	for want, data := range map[kern.Kernel]estim.Data{kern.Matern52{}: kinks, kern.Gaussian{}: smooth} {
+		tu := &tuner{problem: newTestProblem(t, Regressor{}, data)}
+		space, s := newTestScorer(t, Regressor{}, data)
+		tu.space = space
+		noError(t, tu.buildLadder(t.Context()))
+		smoother, err := tu.enter(t.Context(), s, kern.Gaussian{})
+		noError(t, err)
+		other, err := tu.enter(t.Context(), s, kern.Matern52{})
+		noError(t, err)
+		got, err := tu.decide(t.Context(), smoother[0], other[0])
+		if noError(t, err); got.kernel != want {
+			t.Errorf("got %v, want %v", got.kernel, want)
+		}
+	}
+}
