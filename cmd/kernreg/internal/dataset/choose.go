@@ -31,6 +31,10 @@ type field struct {
 	levels *levels
 
 	missing int64
+
+	// A column whose first rows are empty is read as text until a value shows its kind.
+	unsure, numeric bool
+	looked          int
 }
 
 // roles keeps the flag that claimed each column, so that no column has two roles.
@@ -117,7 +121,7 @@ func (s *Set) choose(c Choice) (err error) {
 func (s *Set) chooseTarget(r roles) error {
 	f := s.file
 	for column := len(f.Columns) - 1; column >= 0 && s.target == nil; column-- {
-		if _, taken := r.claimed[column]; !taken && !spare(f.Columns[column]) {
+		if _, taken := r.claimed[column]; !taken && !spare(f.Columns[column]) && !s.margin(column) {
 			s.target, r.claimed[column] = &field{column: column}, "the default --target, the last column,"
 		}
 	}
@@ -141,6 +145,14 @@ func (s *Set) chooseTarget(r roles) error {
 // spare reports whether a column is only the trace of a delimiter too many.
 func spare(col table.Column) bool {
 	return col.Kind == table.Empty && (col.Unnamed || col.Placed)
+}
+
+// margin reports whether a column is the space beside a table, where a few sums were jotted.
+func (s *Set) margin(column int) bool {
+	columns := s.file.Columns
+	return columns[column].Unnamed && slices.ContainsFunc(columns[:column], func(c table.Column) bool {
+		return len(c.Sample) > 2*len(columns[column].Sample)
+	})
 }
 
 // findCategories returns the columns that flags make categories of.
@@ -187,6 +199,10 @@ func (s *Set) chooseRest(r roles, categories map[int]*levels) {
 			s.leaveOut(column, "holds dates")
 		case Identifier(s.file, column):
 			s.leaveOut(column, "is an identifier")
+		case s.margin(column):
+			s.leaveOut(column, "has no name and few values")
+		case col.Kind == table.Number && coded(col):
+			s.note("Column %s holds codes, not amounts, and was left out; --categorical can ask for it.", table.Quote(col.Name))
 		default:
 			s.predictors = append(s.predictors, &field{column: column})
 		}
@@ -202,8 +218,8 @@ func (s *Set) leaveOut(column int, why string) {
 func (s *Set) prepare(categories map[int]*levels) error {
 	for _, p := range s.predictors {
 		col := s.file.Columns[p.column]
-		if p.levels = categories[p.column]; p.levels == nil && col.Kind == table.Text {
-			p.levels = &levels{}
+		if p.levels = categories[p.column]; p.levels == nil && (col.Kind == table.Text || col.Kind == table.Empty) {
+			p.levels, p.unsure = &levels{}, col.Kind == table.Empty
 		}
 		if _, err := s.file.Find(col.Name); err != nil {
 			return err
@@ -213,7 +229,9 @@ func (s *Set) prepare(categories map[int]*levels) error {
 }
 
 var (
-	idName    = regexp.MustCompile(`(?i:(^|[\s_.-])(id|uuid|guid)|^Unnamed: 0(\.\d)?|^rownames?|^\.\.\.1)$|[a-z]I[dD]$`)
+	idName = regexp.MustCompile(`(?i:(^|[\s_.-])(id|uuid|guid)|^Unnamed: 0(\.\d)?|^rownames?|^\.\.\.1)$|[a-z]I[dD]$|^(?i:id[\s_.-]|` +
+		`(customer|client|user|account|order|invoice|serial|patient|employee|student)[\s_.-]?(id|no\.?|nr\.?|num|number|#)$)`)
+	codeName  = regexp.MustCompile(`(?i)(^|[\s_.-])((zip|post|postal|fips)[\s_.-]?code|zip|plz|fips|sku|ean|isbn)$`)
 	countName = regexp.MustCompile(`^(?i:index|idx|row|row.?(no|num|number)|obs|observation|case|record|no\.?|nr\.?|#)$`)
 	dateName  = regexp.MustCompile(`(?i)(^|[\s_.-])(date|datetime)$`)
 )
@@ -233,12 +251,27 @@ func Identifier(f *table.File, column int) bool {
 	case countName.MatchString(col.Name) || column == 0 && col.Name == "X" && len(f.Columns) > 2: // R's name for an index that it read
 		for i, cell := range col.Sample {
 			if first := table.Level(col.Sample[0]); table.Level(cell) != strconv.Itoa(i+strings.Count(first, "1")) {
-				return i > 0 && i == len(col.Sample)-1 && !strings.ContainsAny(cell, "0123456789") // a row of totals
+				return false
 			}
 		}
 		return true
 	}
 	return false
+}
+
+// coded reports whether a column's numbers are postal codes or the like: by its name, or
+// as some of them are padded with zeros to the five or more digits of the rest.
+func coded(col table.Column) bool {
+	padded := 0
+	for _, cell := range col.Sample {
+		if len(cell) < 5 || len(cell) != len(col.Sample[0]) || strings.Trim(cell, "0123456789") != "" {
+			return codeName.MatchString(col.Name) && whole(col.Sample)
+		}
+		if cell[0] == '0' {
+			padded++
+		}
+	}
+	return padded > 0 && padded < len(col.Sample) || codeName.MatchString(col.Name)
 }
 
 // whole reports whether no cell has a fraction.

@@ -67,6 +67,11 @@ func TestChoosing(t *testing.T) {
 		{"ID,acid,index,year,y 0.5,1,100,1980,1 0.75,2,103,1981,2", Choice{}, "y ~ ID acid index year:"},
 		{"name,x,y Al,1,1 Bo,2,2 Cy,3,3 Di,4,4 ,5,5", Choice{}, "y ~ x: [1 2 3 4 5]"},
 		{"day,x,y Transform:,5,5 1/1/1959,1,2 2/1/1959,3,4 Mean,2,3", Choice{}, `y ~ x: [1 3] [2 4] [] [] [The row "Transform:" on line 2`},
+		{"zip,area,CustomerNo,x,y 94110,02134,7,5,1 10001,10001,9,6,2", Choice{}, `y ~ x: [5 6] [1 2] [] [] [Column "zip" holds codes`},
+		{"zip,y 02134,1 10001,2", Choice{Categorical: names("zip")}, "y ~ zip[02134 10001]"},
+		{"c,y a,1 b,2 a,4 Total,7", Choice{Categorical: names("c")}, "y ~ c[a b]"},
+		{"x,y,, 1,2,,9 3,4,, 5,7,,", Choice{}, `y ~ x: [1 3 5] [2 4 7] [] [] [Column "column 4" has no name`},
+		{"x,void,late,remark,y" + strings.Repeat(" 1,,,,2", 2000) + " 3,,4.5,odd,6 7,,8,,9", Choice{}, "y ~ x late: [3 4.5 7 8] [6 9]"},
 		{"c,y good,1 average,2 good,3", Choice{}, "y ~ c[average good]"},
 		{"x,void,remark,y 1,,,1 2,,odd,2 3,,,3", Choice{}, "y ~ x: [1 2 3]"},
 

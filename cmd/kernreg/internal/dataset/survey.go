@@ -60,6 +60,8 @@ func (s *Set) convert(r *rows, b *table.Block) error {
 			if p.levels == nil && math.IsNaN(numbers[p.slot]) || p.levels != nil && b.Missing(i, p.slot) {
 				p.missing++
 				complete = false
+			} else if p.unsure {
+				p.look(b.Text(i, p.slot))
 			}
 		}
 		if !complete {
@@ -112,6 +114,9 @@ func (s *Set) survey(ctx context.Context) error {
 		if read == 0 {
 			return s.file.Errorf(0, "the file has no rows of data")
 		}
+		if s.findLateNumbers() {
+			continue
+		}
 		before := len(s.predictors)
 		if err := s.dropUseless(read, err == nil); err != nil {
 			return err
@@ -120,6 +125,23 @@ func (s *Set) survey(ctx context.Context) error {
 			return s.finish(read, weightless)
 		}
 	}
+}
+
+// look takes a column for numbers if one of its first five values is a number.
+func (p *field) look(cell []byte) {
+	p.looked, p.numeric = p.looked+1, table.IsNumber(string(cell))
+	p.unsure = !p.numeric && p.looked < 5
+}
+
+// findLateNumbers reports whether a column that was read as text, for want of a value
+// in the first rows, holds numbers. It is then read as such.
+func (s *Set) findLateNumbers() (found bool) {
+	for _, p := range s.predictors {
+		if p.numeric && p.levels != nil {
+			p.levels, found = nil, true
+		}
+	}
+	return found
 }
 
 // count makes one pass, and returns how many rows it read and how many had no weight.

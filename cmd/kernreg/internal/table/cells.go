@@ -89,10 +89,11 @@ func missing(cell []byte) bool {
 	return false
 }
 
-// missingNumber adds the marks that could be a category's level, such as Stata's dot.
+// missingNumber adds the marks that could be a category's level, such as Stata's dot,
+// the World Bank's two and Eurostat's colon.
 func missingNumber(cell []byte) bool {
 	switch string(cell) {
-	case ".", "?", "na", "Na", "n.a.", "N/a", "NAN", "Nan", "-nan", "None", "Null", "missing":
+	case ".", "..", "...", ":", "?", "na", "Na", "n.a.", "N/a", "NAN", "Nan", "-nan", "None", "Null", "missing":
 		return true
 	}
 	return missing(cell)

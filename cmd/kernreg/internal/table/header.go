@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,10 +113,18 @@ func numberedNames(row headRow, below []headRow) bool {
 		return true
 	}
 	fractional := func(cell []byte) bool { return bytes.ContainsAny(cell, ".,") }
-	return numbers[0] == 0 && numbers[1] == 1 && len(below) > 0 && !slices.ContainsFunc(row.cells, fractional) &&
-		!slices.ContainsFunc(below, func(r headRow) bool {
-			return len(r.cells) == len(row.cells) && r.classes[places[0]] == numeric && !slices.ContainsFunc(r.cells, fractional)
-		})
+	alike := func(r headRow) bool { return !slices.ContainsFunc(r.cells, fractional) }
+	if !alike(row) || len(below) == 0 {
+		return false
+	}
+	if isYear(row.cells[places[0]]) && math.Abs(numbers[1]-numbers[0]) == 1 {
+		alike = func(r headRow) bool { return isYear(r.cells[places[0]]) && isYear(r.cells[places[1]]) }
+	} else if (numbers[0] != 0 || numbers[1] != 1) && (numbers[0] < 200 || len(numbers) < 5) {
+		return false
+	}
+	return !slices.ContainsFunc(below, func(r headRow) bool {
+		return len(r.cells) == len(row.cells) && r.classes[places[0]] == numeric && alike(r)
+	})
 }
 
 // locate returns the index among rows of the header, or −1, and of the first row of data.
@@ -128,7 +137,7 @@ func (s shape) locate(rows []headRow) (header, data int) {
 		case row.filled == 0:
 			afterGap = true
 			continue
-		case remark(row.text, len(row.cells), s.width):
+		case remark(row.text, row.cells, s.width):
 			// NumPy writes its header as a comment.
 			if header < 0 && data < 0 && i+1 < len(rows) && s.isData(rows[i+1]) && s.commentedNames(row) {
 				header = i
@@ -206,7 +215,7 @@ func (f *File) findHeader(rows []headRow, given *int) ([]headRow, error) {
 		f.note("The header is on line %d; the lines above it were skipped.", rows[header].line)
 	}
 	if data+1 < len(rows) && s.isData(rows[data+1]) {
-		if values, words := s.count(rows[data]); values == 0 && words > 0 && given != nil {
+		if values, words := s.count(rows[data]); values == 0 && words > 0 && (given != nil || isUnits(rows[data])) {
 			f.note("Line %d was skipped as part of the header.", rows[data].line)
 			data++
 		} else if values == 0 && words > 1 {
@@ -234,7 +243,7 @@ func (f *File) name(header headRow, body []headRow) error {
 	for len(names) > 1 && len(names[len(names)-1]) == 0 && len(names) > usualWidth(body) {
 		names = names[:len(names)-1]
 	}
-	f.Named = true
+	f.Named, f.header = true, header.cells
 	for j, name := range names {
 		if !utf8.Valid(name) {
 			return f.Errorf(header.line, notUTF8, "the name "+Quote(string(name)))

@@ -1,25 +1,55 @@
 package table
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // describe sets the columns' kinds and the decimal mark from the first rows of data.
 func (f *File) describe(body []headRow, opts Options) {
 	var rows []headRow
 	for _, row := range body {
-		if row.filled > 0 && len(row.cells) >= len(f.Columns) && !remark(row.text, len(row.cells), len(f.Columns)) {
+		if row.filled > 0 && len(row.cells) >= len(f.Columns) && !remark(row.text, row.cells, len(f.Columns)) {
 			rows = append(rows, row)
 		}
 	}
+	f.findKinds(rows, opts)
+	f.findTotals(rows)
+	if kept := f.observations(rows); len(kept) < len(rows) {
+		f.findKinds(kept, opts)
+	}
+}
+
+// observations returns those of the first rows that a scan won't skip, whichever columns it reads.
+func (f *File) observations(rows []headRow) (kept []headRow) {
+	p := newParser(f, Request{})
+	for i, row := range rows {
+		j := label(row.cells)
+		kind := summaryOf(row.cells[j])
+		if undecided := kind == statistic && !f.totals[row.line]; !undecided && p.skips(row.cells, j, row.line) {
+			continue
+		}
+		if kept = append(kept, row); kind == maybeTotal && i == len(rows)-1 && !f.levels[string(row.cells[j])] {
+			f.note("The row %s on line %d does not add up the others, and was read as one of them.", Quote(string(row.cells[j])), row.line)
+		}
+	}
+	return kept
+}
+
+func (f *File) findKinds(rows []headRow, opts Options) {
 	points, commas := 0, 0
 	for j := range f.Columns {
 		col, t := &f.Columns[j], tally{}
+		col.Sample = nil
 		for _, row := range rows {
 			if cell := row.cells[j]; !missing(cell) {
 				col.Sample = append(col.Sample, string(cell))
 				t.add(cell, row.classes[j])
 			}
 		}
-		col.Kind, col.Unit = t.kind()
+		if col.Kind, col.Unit = t.kind(); col.Kind == Text && t.numbers > 2 && mostlyMarks(col.Sample) {
+			col.Kind = Number
+		}
 		if col.order = opts.Dates; col.order == UnknownOrder && t.dayFirst > t.monthFirst {
 			col.order = DayFirst
 		} else if col.order == UnknownOrder && t.monthFirst > t.dayFirst {
@@ -40,6 +70,18 @@ func (f *File) describe(body []headRow, opts Options) {
 	case f.delimiter == ',' || f.delimiter == ' ' || f.delimiter == noDelimiter:
 		f.decimal = likelyPoint
 	}
+}
+
+// mostlyMarks reports whether cells are many different numbers among a few words, such
+// as ND or <0.5, however often those recur.
+func mostlyMarks(cells []string) bool {
+	distinct, numbers := slices.Compact(slices.Sorted(slices.Values(cells))), 0
+	for _, cell := range distinct {
+		if IsNumber(cell) {
+			numbers++
+		}
+	}
+	return numbers > 2 && 2*numbers > len(distinct)
 }
 
 // findLevels tells a text column of names from a category. A level that recurs

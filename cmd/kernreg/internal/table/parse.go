@@ -46,7 +46,7 @@ func newParser(f *File, req Request) *parser {
 
 func (p *parser) parse(b *Block) error {
 	text, line := b.chunk, b.line
-	b.Rows, b.trailing, b.summary = 0, 0, 0
+	b.Rows, b.trailing, b.skipped = 0, 0, skipped{}
 	b.Lines, b.Gaps, b.Numbers, b.texts = b.Lines[:0], b.Gaps[:0], b.Numbers[:0], b.texts[:0]
 	var cells [][]byte
 	for at := 0; at < len(text); {
@@ -56,7 +56,7 @@ func (p *parser) parse(b *Block) error {
 
 		next, kept := p.quickRow(text, at, row, words)
 		lines := 1
-		if !kept {
+		if !kept || len(p.totals) > 0 && p.totals[line] {
 			var err error
 			if cells, next, err = splitRow(cells[:0], text, at, p.delimiter); err != nil {
 				return p.Errorf(line, "%w", err)
@@ -105,7 +105,7 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 			}
 		}
 		cell, next, err := nextCell(text, at, delimiter)
-		if err != nil || (text[next-1] == '\n') != (j == last) || j == 0 && !ordinary(cell) ||
+		if err != nil || (text[next-1] == '\n') != (j == last) || j == 0 && !p.ordinary(cell, text[next:]) ||
 			len(cell)+1 < next-at && bytes.Contains(text[at:next-1], newline) {
 			return 0, false
 		}
@@ -124,28 +124,41 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 	return at, true
 }
 
-// ordinary reports whether a row with this first cell is certainly data.
-func ordinary(cell []byte) bool {
-	return len(cell) > 0 && cell[0] != '#' && cell[0] != '`' && summaryOf(cell) == noSummary
+// ordinary reports whether a row is certainly data, going by its first cell and what follows.
+func (p *parser) ordinary(cell, rest []byte) bool {
+	if len(cell) == 0 || cell[0] == '#' || cell[0] == '`' || len(rest) == 0 || rest[0] == p.delimiter || rest[0] <= '\r' {
+		return false
+	}
+	return summaryOf(cell) == noSummary && (cell[0]-'0' < 10 || bytes.IndexByte(cell, ':') < 0)
 }
 
 // isData reports whether a row is one of data, and counts it in b if it is empty.
 func (p *parser) isData(b *Block, text []byte, cells [][]byte, line int) bool {
-	first := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+	first := label(cells)
 	switch {
-	case remark(text, len(cells), len(p.slots)):
+	case remark(text, cells, len(p.slots)):
+		if len(cells) == len(p.slots) && slices.ContainsFunc(cells, isValue) { // it may be a row whose name starts so
+			b.skipped.add(skipped{1, line, line, string(cells[0])})
+		}
 	case first < 0:
+		if len(p.slots) == 1 && text[0] == '"' { // a missing value, as pandas writes it
+			return true
+		}
 		if len(cells) > 1 || len(p.slots) == 1 {
 			b.trailing++
 		}
-	case p.summarizes(cells[first], first):
-		if b.trailing++; b.summary == 0 {
-			b.summary, b.label = line, cells[first]
-		}
+	case p.skips(cells, first, line):
+		b.trailing++
+		b.skipped.add(skipped{1, line, line, string(cells[first])})
 	default:
 		return true
 	}
 	return false
+}
+
+// skips reports whether a row, whose first text is in column j, is not an observation.
+func (p *parser) skips(cells [][]byte, j, line int) bool {
+	return p.summarizes(cells, j, line) || p.footnote(cells, j) || p.repeatsHeader(cells)
 }
 
 // row reads a row that has been split.
@@ -182,7 +195,7 @@ func (p *parser) row(cells [][]byte, line int, numbers []float64, texts [][]byte
 // Any other row may have its values under the wrong names.
 func (p *parser) checkWidth(cells [][]byte, line int) error {
 	width := len(p.slots)
-	if len(cells) > width && slices.ContainsFunc(cells[width:], func(cell []byte) bool { return len(cell) > 0 }) {
+	if overflows(cells, width) {
 		return p.Errorf(line, "the row has %d cells, and the table has %d columns; put quotes around any cell that holds a %q, "+
 			"or name the right delimiter with --delimiter", len(cells), width, p.delimiter)
 	}
@@ -205,7 +218,8 @@ func (f *File) Number(j int, cell []byte) (v float64, ok bool) {
 	}
 	s, ok := spell(cell)
 	if !ok {
-		return 0, false
+		// Accounting formats write zero as a dash beside the currency.
+		return 0, bytes.Count(cell, []byte("-")) == 1 && isCurrency(trim(bytes.Trim(cell, "-")))
 	}
 	v, ok, ambiguous := s.read(f.decimal)
 	// A bare 0.12 among percentages could be 12% or 0.12%.
@@ -240,6 +254,9 @@ func (p *parser) whyNot(cell []byte, j int) string {
 		return "is not a finite number; correct it, or leave the cell empty"
 	}
 	why := "is not a number; correct it, or leave the cell empty"
+	if len(bytes.Trim(cell, "-–—")) == 0 {
+		why = "is not a number, and could mean zero or no value; write 0, or leave the cell empty"
+	}
 	if p.advice != nil {
 		why += p.advice(j)
 	}

@@ -48,9 +48,8 @@ type Block struct {
 
 	width, textWidth int
 	texts            [][]byte
-	trailing         int    // empty rows after the last
-	summary          int    // the line of the first summary row, or 0
-	label            []byte // and its first text
+	trailing         int // empty rows after the last
+	skipped          skipped
 
 	chunk []byte
 	line  int
@@ -102,17 +101,14 @@ func (f *File) Scan(ctx context.Context, req Request, deliver func(*Block) error
 		})
 	}
 
-	empty := 0
+	empty, all := 0, skipped{}
 	for b, ok := receive(ctx, inOrder); ok; b, ok = receive(ctx, inOrder) {
 		if err, ok := receive(ctx, b.ready); !ok {
 			break
 		} else if err != nil {
 			return err
 		}
-		if b.summary > 0 && !f.noted {
-			f.noted = true
-			f.note("The row %s on line %d is not an observation; it and any like it were left out.", Quote(string(b.label)), b.summary)
-		}
+		all.add(b.skipped)
 		if b.Rows > 0 {
 			b.Lead, empty = empty, 0
 			if err := deliver(b); err != nil {
@@ -124,6 +120,7 @@ func (f *File) Scan(ctx context.Context, req Request, deliver func(*Block) error
 		}
 		free <- b
 	}
+	f.noteSkipped(all)
 	return ctx.Err()
 }
 

@@ -39,6 +39,9 @@ func (c class) value() bool { return c == numeric || c == dated }
 
 func isValue(cell []byte) bool { return classify(cell).value() }
 
+// IsNumber reports whether a cell is a number under either decimal mark.
+func IsNumber(cell string) bool { return classify([]byte(cell)) == numeric }
+
 // A headRow is one of the first rows of a file.
 type headRow struct {
 	text     []byte
@@ -48,12 +51,6 @@ type headRow struct {
 	offset   int
 	line     int
 	nextLine int
-}
-
-// remark reports whether a row of that many cells, in a table of that width, is a
-// comment or the fence around text that was copied from Markdown.
-func remark(row []byte, cells, width int) bool {
-	return row[0] == '#' && (cells != width || row[1] == ' ') || bytes.HasPrefix(row, []byte("```"))
 }
 
 // headRows splits the start of head into at most that many rows. It returns the

@@ -76,8 +76,13 @@ type File struct {
 	decimal   decimal
 	start     int // the offset of the data in the decoded text
 	startLine int
-	levels    map[string]bool // given to KeepLevel
-	noted     bool            // a summary row has been noted
+	header    [][]byte
+
+	levels        map[string]bool // given to KeepLevel
+	totals        map[int]bool    // the lines, among the first, whose numbers sum up others
+	sums          []running       // of the first rows, by column
+	subtotalsPast int             // the last of those lines, if several were subtotals
+	noted         bool            // the rows that are skipped have been noted
 
 	exact, folded map[string][]int // the columns by name, made by Lookup
 }
