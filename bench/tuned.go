@@ -30,7 +30,7 @@ func compareTunedFit(b *suite.Bench) error {
 	if err != nil {
 		return err
 	}
-	n := suite.Size(b, 500, 2000)
+	const n = 2000 // in a quick run too, as the ratio grows with n
 	train = firstRows(train, n)
 	var model *krr.Model
 	return b.Compare(suite.Trial{
