@@ -59,7 +59,8 @@ func TestBaselinesMatchRefits(t *testing.T) {
 			}
 		}
 		if slope, v := (xy-x*ys/w)/(xx-x*x/w), data.Weights[i]; i != 4 {
-			mean, line, weight = mean+v*math.Pow(y-ys/w, 2), line+v*math.Pow(y-ys/w-slope*(data.X.At(i, 0)-x/w), 2), weight+v
+			a, b := y-ys/w, y-ys/w-slope*(data.X.At(i, 0)-x/w)
+			mean, line, weight = mean+v*a*a, line+v*b*b, weight+v
 		}
 	}
 	e := assess(t, data, heldOut).Error
