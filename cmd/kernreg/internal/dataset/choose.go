@@ -179,7 +179,7 @@ func (s *Set) findCategories(r roles, c Choice) (map[int]*levels, error) {
 		}
 		categories[column] = l
 		for _, level := range s.file.Columns[column].Sample {
-			s.file.KeepLevel(level)
+			s.file.KeepLevel(column, level)
 		}
 	}
 	return categories, nil

@@ -35,7 +35,6 @@ func NewQuery(f *table.File, schema *estim.Schema, keep []string) (*Query, error
 				q.codes[j] = map[string]int{}
 			}
 			q.codes[j][table.Level(schema.Level(j, code))] = code
-			f.KeepLevel(schema.Level(j, code))
 		}
 	}
 	f.SkipCodes = true
@@ -55,6 +54,9 @@ func NewQuery(f *table.File, schema *estim.Schema, keep []string) (*Query, error
 	}
 	for j, column := range q.columns {
 		if q.codes[j] != nil {
+			for level := range q.codes[j] {
+				f.KeepLevel(column, level)
+			}
 			q.slots = append(q.slots, text(column))
 			continue
 		}

@@ -25,11 +25,11 @@ func (f *File) observations(rows []headRow) (kept []headRow) {
 	p := newParser(f, Request{})
 	for i, row := range rows {
 		j := label(row.cells)
-		kind := summaryOf(row.cells[j])
+		kind := f.labelKind(row.cells, j)
 		if undecided := kind == statistic && !f.totals[row.line]; !undecided && p.skips(row.cells, j, row.line) {
 			continue
 		}
-		if kept = append(kept, row); kind == maybeTotal && i == len(rows)-1 && !f.levels[string(row.cells[j])] {
+		if kept = append(kept, row); kind == maybeTotal && i == len(rows)-1 {
 			f.note("The row %s on line %d does not add up the others, and was read as one of them.", Quote(string(row.cells[j])), row.line)
 		}
 	}
@@ -59,7 +59,7 @@ func (f *File) findKinds(rows []headRow, opts Options) {
 			points, commas = points+t.points, commas+t.commas
 		}
 		if col.labels = true; col.Kind == Text {
-			f.findLevels(col)
+			f.findLevels(j)
 		}
 	}
 	switch {
@@ -86,11 +86,11 @@ func mostlyMarks(cells []string) bool {
 
 // findLevels tells a text column of names from a category. A level that recurs
 // throughout is kept, as in a table of men, women and the total.
-func (f *File) findLevels(col *Column) {
-	counts := map[string]int{}
+func (f *File) findLevels(j int) {
+	col, counts := &f.Columns[j], map[string]int{}
 	for _, cell := range col.Sample {
 		if counts[cell]++; counts[cell] > 1 && 10*counts[cell] > len(col.Sample) {
-			f.KeepLevel(cell)
+			f.KeepLevel(j, cell)
 		}
 	}
 	col.labels = len(counts) > 5 && 10*len(counts) >= 9*len(col.Sample)

@@ -126,7 +126,11 @@ func (p *parser) quickRow(text []byte, at int, numbers []float64, texts [][]byte
 
 // ordinary reports whether a row is certainly data, going by its first cell and what follows.
 func (p *parser) ordinary(cell, rest []byte) bool {
-	if len(cell) == 0 || cell[0] == '#' || cell[0] == '`' || len(rest) == 0 || rest[0] == p.delimiter || rest[0] <= '\r' {
+	if len(cell) == 0 || cell[0] == '#' || cell[0] == '`' || len(cell) <= 3 && p.Columns[0].Kind == Date {
+		return false
+	}
+	// An empty second cell may follow a footnote.
+	if len(rest) < 2 || rest[0] == p.delimiter || rest[0] <= '\r' || rest[0] == '"' && rest[1] == '"' {
 		return false
 	}
 	return summaryOf(cell) == noSummary && (cell[0]-'0' < 10 || bytes.IndexByte(cell, ':') < 0)

@@ -17,22 +17,28 @@ func overflows(cells [][]byte, width int) bool {
 	return len(cells) > width && label(cells[width:]) >= 0
 }
 
-var noteLead = regexp.MustCompile(`^(?i:(data )?sources?|(foot)?notes?|quellen?|fuente|fonte|last updated|data from database) ?:|^©`)
+var noteLead = regexp.MustCompile(`^(?i:(data )?sources?|(foot)?notes?|quellen?|fuente|fonte|last updated|data from database) ?:`)
 
-// footnote reports whether a row, whose first text is in column j, is prose that a
+// footnote reports whether a row, whose first text is in column j, is words that a
 // publisher put among or under the rows. A name with its values missing is still a row,
-// and a short cell among numbers is a typo.
+// and a short cell with digits among numbers is a typo.
 func (f *File) footnote(cells [][]byte, j int) bool {
-	text, rest, short := cells[j], cells[j+1:], len(cells) < len(f.Columns)
-	prose := len(text) >= 10 && bytes.IndexByte(text, ' ') >= 0 || bytes.IndexByte(text, ':') > 0
-	if !prose || j+1 >= len(f.Columns) || slices.ContainsFunc(f.Columns[:j], func(c Column) bool { return c.Kind != Empty }) {
+	if j+1 >= len(f.Columns) || slices.ContainsFunc(f.Columns[:j], func(c Column) bool { return c.Kind != Empty }) {
 		return false
 	}
-	misplaced := f.Columns[j].Kind != Text
-	if noteLead.Match(text) {
+	text, rest, short := cells[j], cells[j+1:], len(cells) < len(f.Columns)
+	misplaced, alone := f.Columns[j].Kind != Text, label(rest) < 0
+	switch {
+	case len(text) <= 3: // a note's number, before its sentence
+		return len(rest) > 0 && bytes.Count(rest[0], []byte(" ")) > 2 && label(rest[1:]) < 0 && !isValue(rest[0]) &&
+			(short || f.Columns[j].Kind == Date || f.Columns[j+1].Kind != Text && j+2 < len(f.Columns))
+	case bytes.IndexByte(text, ':') > 0 && noteLead.Match(text):
 		return misplaced || short || !slices.ContainsFunc(rest, isValue)
+	case short && !slices.ContainsFunc(rest, isValue) || misplaced && alone:
+		prose := len(text) >= 10 && bytes.IndexByte(text, ' ') >= 0 || text[0] != '#' && !bytes.ContainsAny(text, "0123456789")
+		return prose && classify(text) == worded
 	}
-	return (short && !slices.ContainsFunc(rest, isValue) || misplaced && label(rest) < 0) && classify(text) == worded
+	return false
 }
 
 // repeatsHeader reports whether a row is the header again, as where files were joined.

@@ -24,13 +24,17 @@ func classify(cell []byte) class {
 	case missingNumber(cell):
 		return absent
 	}
-	if s, ok := spell(cell); ok && !s.attached {
-		if _, ok, _ := s.read(unknownMark); ok {
-			return numeric
+	s, number := spell(cell)
+	if number = number && !s.attached; number {
+		_, number, _ = s.read(unknownMark)
+	}
+	if !number || len(s.unit) >= 3 { // 2024 Jan is not a number of Jans
+		if dayFirst, monthFirst := dateOrders(string(cell)); dayFirst || monthFirst {
+			return dated
 		}
 	}
-	if dayFirst, monthFirst := dateOrders(string(cell)); dayFirst || monthFirst {
-		return dated
+	if number {
+		return numeric
 	}
 	return worded
 }

@@ -42,16 +42,25 @@ func summaryOf(label []byte) summary {
 	return noSummary
 }
 
-// KeepLevel says that a row which starts with this text is an observation, even if
-// the text is "Total".
-func (f *File) KeepLevel(level string) {
-	if summaryOf([]byte(level)) == noSummary {
-		return
+type keptLevel struct {
+	column int
+	text   string
+}
+
+// KeepLevel says that a row which starts with this text, in this column, is an
+// observation, even if the text is "Total".
+func (f *File) KeepLevel(column int, level string) {
+	if summaryOf([]byte(level)) != noSummary {
+		f.levels[keptLevel{column, level}] = true
 	}
-	if f.levels == nil {
-		f.levels = map[string]bool{}
+}
+
+// labelKind returns what the text in a row's column j says of the row.
+func (f *File) labelKind(cells [][]byte, j int) summary {
+	if f.levels[keptLevel{j, string(cells[j])}] {
+		return noSummary
 	}
-	f.levels[level] = true
+	return summaryOf(cells[j])
 }
 
 // A running sum of a column's numbers.
@@ -130,9 +139,7 @@ func (f *File) findTotals(rows []headRow) {
 	f.totals, f.sums = map[int]bool{}, make([]running, len(f.Columns))
 	values, kinds := make([][]float64, len(rows)), make([]summary, len(rows))
 	for i, row := range rows {
-		if text := row.cells[label(row.cells)]; !f.levels[string(text)] {
-			kinds[i] = summaryOf(text)
-		}
+		kinds[i] = f.labelKind(row.cells, label(row.cells))
 		if values[i] = f.numbers(row.cells); kinds[i] == noSummary {
 			for j, v := range values[i] {
 				f.sums[j].add(v)
@@ -174,7 +181,7 @@ func (f *File) findTotals(rows []headRow) {
 // summarizes reports whether a row whose first text is in column j sums up or describes
 // the others. Its numbers would otherwise be fitted, unseen, whenever that column is left out.
 func (p *parser) summarizes(cells [][]byte, j, line int) bool {
-	if j >= len(p.slots) || p.levels[string(cells[j])] {
+	if j >= len(p.slots) || p.levels[keptLevel{j, string(cells[j])}] {
 		return false
 	}
 	if p.totals[line] {

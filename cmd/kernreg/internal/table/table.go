@@ -78,11 +78,11 @@ type File struct {
 	startLine int
 	header    [][]byte
 
-	levels        map[string]bool // given to KeepLevel
-	totals        map[int]bool    // the lines, among the first, whose numbers sum up others
-	sums          []running       // of the first rows, by column
-	subtotalsPast int             // the last of those lines, if several were subtotals
-	noted         bool            // the rows that are skipped have been noted
+	levels        map[keptLevel]bool // given to KeepLevel
+	totals        map[int]bool       // the lines, among the first, whose numbers sum up others
+	sums          []running          // of the first rows, by column
+	subtotalsPast int                // the last of those lines, if several were subtotals
+	noted         bool               // the rows that are skipped have been noted
 
 	exact, folded map[string][]int // the columns by name, made by Lookup
 }
@@ -93,7 +93,7 @@ func Open(ctx context.Context, path string, stdin io.Reader, opts Options) (*Fil
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Name: src.name, source: src}
+	f := &File{Name: src.name, source: src, levels: map[keptLevel]bool{}}
 	if err := f.sniff(opts); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
