@@ -22,8 +22,7 @@ func (t *tuner) several() error {
 	if p := len(t.theta); p > 8 && t.s.units < 20*p {
 		return t.sparingly()
 	}
-	score, err := t.explore()
-	if err != nil {
+	if err := t.explore(); err != nil {
 		return err
 	}
 	tolerance := 1e-14 // so that the path to the floor leaves no trace
@@ -32,7 +31,8 @@ func (t *tuner) several() error {
 		t.leavePlateaus(t.theta)
 		tolerance = 1e-5
 	}
-	if score, err = t.descend(t.theta, tolerance); err != nil {
+	score, err := t.descend(t.theta, tolerance)
+	if err != nil {
 		return err
 	}
 	return t.smoothOut(score)
@@ -109,14 +109,15 @@ func (t *tuner) descend(theta []float64, tolerance float64) (float64, error) {
 // explore descends from theta and then, while its budget lasts, from the best so
 // far with one bandwidth sent elsewhere, and from random points. It gives up once
 // they keep leading to the same floor.
-func (t *tuner) explore() (best float64, err error) {
+func (t *tuner) explore() error {
 	tolerance := 3e-5
 	if t.rows != nil {
 		tolerance = 3e-4
 	}
 	t.leavePlateaus(t.theta)
-	if best, err = t.descend(t.theta, tolerance); err != nil {
-		return 0, err
+	best, err := t.descend(t.theta, tolerance)
+	if err != nil {
+		return err
 	}
 	p, rng := len(t.theta), rand.New(rand.NewPCG(t.seed, 2))
 	budget := t.spent + 50*exploreFlops
@@ -140,7 +141,7 @@ func (t *tuner) explore() (best float64, err error) {
 		}
 		score, err := t.descend(theta, tolerance)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if same++; math.Abs(score-best) > 10*tolerance {
 			same = 0
@@ -149,7 +150,7 @@ func (t *tuner) explore() (best float64, err error) {
 			best, t.theta = score, theta
 		}
 	}
-	return best, nil
+	return nil
 }
 
 // smoothOut sends to the top each bandwidth that a descent left on its way there.

@@ -96,6 +96,9 @@ func TestDensityHasATotalOfOne(t *testing.T) {
 }
 
 func TestOutlierDoesNotWidenADensity(t *testing.T) {
+	if testing.Short() {
+		t.Skip("long")
+	}
 	y := noisy(200, 1, 1, 1, func(float64) float64 { return 0 }).Y
 	bandwidth := func(y []float64) float64 {
 		return must(KernelDensity{}.Fit(t.Context(), estim.Data{X: mat.NewDense(len(y), 1, y)}))(t).Bandwidth()[0]

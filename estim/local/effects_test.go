@@ -39,7 +39,8 @@ func TestEffectsAndTheirErrorsMatchTheDefinition(t *testing.T) {
 			indicator := make([]float64, len(data.Y))
 			indicator[i] = 1
 			for k, loading := range means(indicator) {
-				squares[k] += math.Pow(loading*(data.Y[i]-heldOut), 2) * 29 / 30
+				shift := loading * (data.Y[i] - heldOut)
+				squares[k] += shift * shift * 29 / 30
 			}
 		}
 		for k, want := range means(data.Y) {

@@ -122,7 +122,7 @@ func (f *fitting) tune(l loss, everyFitCounts bool) error {
 		s.neighbors = 0
 	}
 	// An adaptive bandwidth leaves only the ratios of the columns' to choose.
-	bandwidths := len(f.Bandwidth) == 0 && len(s.axes) > 0 && !(adaptive && s.oneColumn())
+	bandwidths := len(f.Bandwidth) == 0 && len(s.axes) > 0 && (!adaptive || !s.oneColumn())
 	neighbors := adaptive && f.Neighbors == 0
 	if !bandwidths && !neighbors {
 		return nil

@@ -59,11 +59,12 @@ func (t *table) unitWeight(i int) float64 {
 func (t *table) hasCopies() bool {
 	x, first, agree := t.x[0], 0, true
 	for i := 1; i < t.n; i++ {
-		if x[i] == x[first] {
+		switch {
+		case x[i] == x[first]:
 			agree = agree && t.y[i] == t.y[first]
-		} else if agree && i-first > 1 {
+		case agree && i-first > 1:
 			return true
-		} else {
+		default:
 			first, agree = i, true
 		}
 	}

@@ -118,6 +118,9 @@ func TestTuningReachesTheScoreOfNP(t *testing.T) {
 // npregbw(regtype, bwmethod = "cv.aic"), npcdensbw and npudensbw. The densities' are
 // only close, as np's likelihood has no floor.
 func TestOtherCriteriaFindTheBandwidthsOfNP(t *testing.T) {
+	if testing.Short() {
+		t.Skip("long")
+	}
 	alone := must(KernelDensity{}.Fit(t.Context(), estim.Data{X: mat.NewDense(30, 1, mixed(1).Y)}))(t)
 	near(t, "a density's bandwidth", alone.Bandwidth()[0], 0.4362958465196, 0.02)
 

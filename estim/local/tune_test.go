@@ -125,6 +125,9 @@ func TestSearchFindsAFineWaveBelowACoarseOne(t *testing.T) {
 }
 
 func TestIrrelevantColumnsAreSmoothedOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("long")
+	}
 	data := noisy(120, 3, 4, 0.1, wave)
 	data.Columns = []estim.Column{{}, {}, {Levels: []string{"a", "b", "c"}}}
 	for i := range data.Y {
@@ -157,6 +160,9 @@ func TestGroupsAreHeldOutTogether(t *testing.T) {
 }
 
 func TestTunedParametersRepeatTheFit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("long")
+	}
 	data := noisy(60, 2, 6, 0.2, wave)
 	for _, e := range []Polynomial{{Kernel: kern.Tricube{}}, {Degree: 1, Adaptive: true}} {
 		tuned := fit(t, e, data)

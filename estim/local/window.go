@@ -150,11 +150,12 @@ func (w *window) remote() bool {
 func (w *window) weigh(reach float64, needs need) {
 	s := w.s
 	limit := (w.base + reach) * (1 + 1e-12)
-	if s.proxies != nil && needs&needRows == 0 {
+	switch {
+	case s.proxies != nil && needs&needRows == 0:
 		w.gather(limit)
-	} else if s.compact() {
+	case s.compact():
 		w.collect(byWidest, 1)
-	} else {
+	default:
 		w.collect(byDistance, limit)
 	}
 	w.pruned = w.pruned && !s.compact()
