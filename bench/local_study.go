@@ -49,7 +49,13 @@ func studyBandwidths(b *suite.Bench) error {
 			if err != nil {
 				return err
 			}
-			row += fmt.Sprintf("\t%.4f", math.Pow(model.Summary().Error.RMSE, 2)/theirs[0])
+			// np's own score predicts about 0 for a row with next to no weight on any other.
+			exact, err := local.Polynomial{Degree: degree, Bandwidth: theirs[1:], Diagnose: true}.Fit(b.Ctx, data)
+			if err != nil {
+				return err
+			}
+			ours := model.Summary().Error.RMSE
+			row += fmt.Sprintf("\t%.4f\t%.4f", ours*ours/theirs[0], math.Pow(ours/exact.Summary().Error.RMSE, 2))
 		}
 		rows = append(rows, row)
 		return nil
@@ -69,7 +75,7 @@ func studyBandwidths(b *suite.Bench) error {
 			return err
 		}
 	}
-	b.Table("our MSE over np's\tnw\tlocal-linear", rows...)
+	b.Table("our MSE over\tnw: np's score\tthe exact one there\tlocal-linear: np's score\tthe exact one there", rows...)
 	return nil
 }
 

@@ -20,8 +20,8 @@ import (
 // rows. If no row was held out it leaves the summary alone.
 func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sample.Sample, u *units.Units, heldOut []float64) error {
 	t, model := assessSkill(summary, s, u, heldOut)
-	if t == nil {
-		return nil
+	if t == nil || ctx.Err() != nil {
+		return ctx.Err()
 	}
 	line, err := t.lineResiduals(ctx, lim.Quiet(), s)
 	if line == nil || err != nil {
