@@ -1,11 +1,11 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/kernreg/kernreg/estim"
@@ -35,14 +35,24 @@ func (f *fitting) diagnose() error {
 	if f.units.Len() < 2 {
 		return nil
 	}
-	p := &pass{without: true, with: true, heldOut: slices.Repeat([]float64{math.NaN()}, s.n)}
-	t, err := s.run(f.ctx, f.lim, s.assessed(f.Seed), p)
+	rows, p := s.assessed(f.Seed), &pass{without: true, with: true, heldOut: make([]float64, s.n)}
+	for i := 0; rows != nil && i < s.n; i++ {
+		p.heldOut[i] = math.NaN()
+	}
+	t, err := s.run(f.ctx, f.lim, rows, p)
+	heldOut := make([]float64, s.n)
+	err = cmp.Or(err, f.lim.Quiet().Sized(100*float64(s.n)).Split(f.ctx, "", s.n, 1<<16, func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			v := s.target(p.heldOut[i])
+			if math.IsInf(v, 0) {
+				v = math.Copysign(math.MaxFloat64, v)
+			}
+			heldOut[f.origin[i]] = v
+		}
+		return nil
+	}))
 	if err != nil {
 		return err
-	}
-	heldOut := make([]float64, s.n)
-	for i, v := range p.heldOut {
-		heldOut[f.origin[i]] = min(max(s.target(v), -math.MaxFloat64), math.MaxFloat64)
 	}
 	if m.base.HeldOut = heldOut; s.n < f.given {
 		m.base.HeldOut = f.sample.Base("", heldOut).HeldOut

@@ -73,8 +73,8 @@ func (f *fitting) effects(heldOut []float64) error {
 		return nil
 	}
 	sites := s.sites(float64(3+2*len(contrasts)), f.Seed)
-	if s.oneColumn() && len(slopes) == 1 && s.units > s.n-s.n/100 && s.n > 2*thinRows && 32*len(sites) < thinRows {
-		return f.longEffect(effects[0], sites, heldOut)
+	if thin := max(32*len(sites), pilotRows); s.oneColumn() && len(slopes) == 1 && s.units > s.n-s.n/100 && s.n > 2*thin {
+		return f.longEffect(effects[0], sites, s.draw(thin, f.Seed), heldOut)
 	}
 	residuals, known := make([]float64, s.n), 0
 	for i, v := range heldOut {
@@ -119,12 +119,9 @@ func (f *fitting) report(e diagnose.Effect, value, stdErr float64) {
 	}
 }
 
-// thinRows is enough rows to find the standard error of a slope along one column.
-const thinRows = 1 << 16
-
 // longEffect reports the mean slope along the one column of a long table. Its standard
-// error is that of the same fit to a sample of the rows, times √(their share).
-func (f *fitting) longEffect(e diagnose.Effect, sites []site, heldOut []float64) error {
+// error is that of the same fit to some of the rows, times √(their share).
+func (f *fitting) longEffect(e diagnose.Effect, sites []site, rows []int32, heldOut []float64) error {
 	s := f.model.smoother
 	w := s.open()
 	defer w.close()
@@ -136,7 +133,6 @@ func (f *fitting) longEffect(e diagnose.Effect, sites []site, heldOut []float64)
 		}
 		sites[i].row = 0 // x alone places it, in any table
 	}
-	rows := s.draw(thinRows, f.Seed)
 	t, err := s.subset(f.ctx, f.lim, rows, s.scale)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	for _, x := range t.x {
 		s.x = append(s.x, x[:t.n])
 	}
-	if slices.ContainsFunc(t.w[:t.n], func(w float64) bool { return w != 1 }) {
+	if !t.unweighted {
 		s.w = t.w[:t.n]
 	}
 	return modelfile.Marshal(string(estim.KindLocal), func(c *modelfile.Codec) { m.code(c, &s) })
@@ -43,7 +43,7 @@ func (m *Model) UnmarshalBinary(file []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := s.index(context.Background(), work.Limits{Workers: 1}); err != nil {
+	if err := s.complete(context.Background(), work.Limits{Workers: 1}); err != nil {
 		return err
 	}
 	read.smoother = new(newSmoother(s.table, s.shape, s.degree, s.scales(read.base.Summary.Bandwidth)))

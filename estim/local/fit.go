@@ -77,12 +77,23 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 			"lower the degree or use fewer columns", degree, numeric, terms, maxTerms)
 	}
 
-	t := tabulate(s)
-	scale := t.startingScales(m.base.Summary.Bandwidth)
-	f.origin = sequence(s.N)
-	if t, err = t.reorder(f.ctx, f.lim, f.origin, scale); err != nil {
+	t, origin, scale, err := tabulate(f.ctx, f.lim, s, m.base.Summary.Bandwidth)
+	if f.origin = origin; err != nil {
 		return err
 	}
+	if err := t.index(f.ctx, f.lim); err != nil {
+		return err
+	}
+	f.partition(t)
+	m.smoother = new(newSmoother(t, kernel, degree, scale))
+	m.smoother.neighbors = f.Neighbors
+	f.model = m
+	return nil
+}
+
+// partition finds the rows that are held out together.
+func (f *fitting) partition(t *table) {
+	s := f.sample
 	if s.Groups == nil && t.oneColumn() && !t.hasCopies() {
 		f.units = units.Singles(s.N)
 	} else if f.units = s.Units(); !f.units.Single() {
@@ -91,13 +102,7 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 			t.unit[i] = int32(f.units.Of[row])
 		}
 	}
-	if err := t.index(f.ctx, f.lim); err != nil {
-		return err
-	}
-	m.smoother = new(newSmoother(t, kernel, degree, scale))
-	m.smoother.neighbors = f.Neighbors
-	f.model = m
-	return nil
+	t.link()
 }
 
 // startingScales returns the scales of bandwidth, or of a rule of thumb if it is nil.

@@ -29,7 +29,7 @@ type targetBins struct {
 func binTargets(ctx context.Context, lim work.Limits, t *table, h float64) (*targetBins, error) {
 	b := &targetBins{h: h, of: make([]int32, len(t.w)), offsets: make([]float64, len(t.w))}
 	rows := sequence(t.n)
-	if err := sortRows(ctx, lim.Quiet(), rows, t.y); err != nil {
+	if _, err := sortRows(ctx, lim.Quiet(), rows, t.y); err != nil {
 		return nil, err
 	}
 	for len(rows) > 0 {

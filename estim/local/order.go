@@ -3,27 +3,11 @@ package local
 import (
 	"cmp"
 	"context"
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
-	"github.com/kernreg/kernreg/internal/work"
 )
-
-// A keyed is a row with the value that it is sorted by.
-type keyed struct {
-	key float64
-	row int32
-}
-
-// order puts rows in the order of a k-d tree's leaves; with one column, sorted.
-func (t *table) order(ctx context.Context, lim work.Limits, rows []int32, scale []float64) error {
-	if t.oneColumn() {
-		return sortRows(ctx, lim, rows, t.x[0])
-	}
-	return t.split(ctx, rows, scale, make([]float64, len(rows)))
-}
 
 // split divides rows at the median of their widest axis, and then each half.
 func (t *table) split(ctx context.Context, rows []int32, scale, keys []float64) error {
@@ -94,79 +78,4 @@ func kth(values []float64, k int) float64 {
 		}
 	}
 	return values[k]
-}
-
-// sortRows sorts rows by x[row], stably. It deals them into buckets of equal width
-// that fit the cache, and those in parallel into smaller ones, which on a million
-// rows is many times faster than comparing.
-func sortRows(ctx context.Context, lim work.Limits, rows []int32, x []float64) error {
-	items, dealt := make([]keyed, len(rows)), make([]keyed, len(rows))
-	for i, row := range rows {
-		items[i] = keyed{x[row], row}
-	}
-	ends := deal(dealt, items, len(rows)/4096+1)
-	return lim.Sized(400*float64(len(rows))).Run(ctx, "sorting", len(ends)-1, func(_, b int) error {
-		lo, hi := ends[b], ends[b+1]
-		sortKeyed(ctx, dealt[lo:hi], items[lo:hi], 8)
-		for i := lo; i < hi; i++ {
-			rows[i] = dealt[i].row
-		}
-		return ctx.Err()
-	})
-}
-
-// sortKeyed sorts items with the help of spare. After depth rounds of dealing, the
-// keys are too skewed for it and are compared instead.
-func sortKeyed(ctx context.Context, items, spare []keyed, depth int) {
-	byKey := func(a, b keyed) int { return cmp.Compare(a.key, b.key) }
-	if slices.IsSortedFunc(items, byKey) || ctx.Err() != nil {
-		return
-	}
-	if depth == 0 {
-		slices.SortStableFunc(items, byKey)
-		return
-	}
-	ends := deal(spare, items, min(len(items), 8192))
-	for b := range len(ends) - 1 {
-		if lo, hi := ends[b], ends[b+1]; hi-lo > 24 {
-			sortKeyed(ctx, spare[lo:hi], items[lo:hi], depth-1)
-		}
-	}
-	if ctx.Err() != nil {
-		return
-	}
-	for i, item := range spare { // by insertion: no item is far from its place
-		j := i
-		for ; j > 0 && items[j-1].key > item.key; j-- {
-			items[j] = items[j-1]
-		}
-		items[j] = item
-	}
-}
-
-// deal copies src to dst by buckets of equal width. Bucket b is dst[ends[b]:ends[b+1]].
-func deal(dst, src []keyed, buckets int) (ends []int32) {
-	lo, hi := src[0].key, src[0].key
-	for _, item := range src {
-		if item.key < lo {
-			lo = item.key
-		}
-		if item.key > hi {
-			hi = item.key
-		}
-	}
-	perUnit := min((float64(buckets)-0.5)/(hi-lo), math.MaxFloat64)
-	ends = make([]int32, buckets+2)
-	for _, item := range src {
-		ends[int((item.key-lo)*perUnit)+2]++
-	}
-	for b := 2; b < len(ends); b++ {
-		ends[b] += ends[b-1]
-	}
-	for _, item := range src {
-		at := &ends[int((item.key-lo)*perUnit)+1]
-		dst[*at] = item
-		*at++
-	}
-	return ends[:buckets+1]
 }

@@ -64,7 +64,7 @@ func (t *tuner) lineTolerance() float64 {
 	if t.s.n <= 512 {
 		return 1e-5
 	}
-	return min(1e-5*float64(t.s.n), 0.04)
+	return min(1e-5*float64(t.s.n), 0.06)
 }
 
 func mapScores(grid []float64, f func(float64) (float64, error)) (scores []float64, err error) {
@@ -84,7 +84,7 @@ func (t *tuner) survey(grid []float64, f func(float64) (float64, error)) (scores
 	if t.rows != nil || !t.s.sweeps() || t.everyFitCounts || t.s.n <= 512 {
 		return mapScores(grid, f)
 	}
-	probes := t.s.draw(min(max(t.s.n/16, 128), 1024), t.seed)
+	probes := t.s.draw(min(max(t.s.n/16, 128), 512), t.seed)
 	probe := func(at float64) (float64, error) {
 		t.rows = probes
 		defer func() { t.rows = nil }()
@@ -93,8 +93,8 @@ func (t *tuner) survey(grid []float64, f func(float64) (float64, error)) (scores
 	scores = slices.Repeat([]float64{math.Inf(1)}, len(grid))
 	best, fits, probed, bar := 0, 0, -1, 0.0
 	for i, at := range grid {
-		if i > best+2 && fits > 256+t.s.n/1024 {
-			if i%2 == 1 && i > best+3 { // a basin is wider than two steps
+		if i > best+1 && grid[best]-at > 1.1 && fits > 256+t.s.n/1024 {
+			if i%2 == 1 && i > best+2 { // a basin is wider than two steps
 				continue
 			}
 			if probed != best {

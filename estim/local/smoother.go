@@ -65,8 +65,9 @@ type accuracy struct {
 }
 
 var (
-	exact     = accuracy{1e-11, 64, 2, 0.4, 1e-6}
-	searching = accuracy{1e-5, 38, 5, 2, 3e-3} // enough to rank bandwidths
+	exact     = accuracy{1e-11, 64, 2, 0, 0}
+	reporting = accuracy{1e-8, 50, 3.5, 0.8, 1e-6} // for a sweep whose fits are kept
+	searching = accuracy{1e-5, 38, 5, 2, 3e-3}     // enough to rank bandwidths
 )
 
 const (

@@ -57,6 +57,10 @@ func (s *smoother) pieces(bandwidths float64) []int {
 }
 
 func (s *smoother) sweep(ctx context.Context, lim work.Limits, p *pass) (all tally, err error) {
+	if s.accuracy == exact {
+		s = new(*s)
+		s.accuracy = reporting
+	}
 	starts := s.pieces(s.accuracy.piece)
 	tallies := make([]tally, len(starts)-1)
 	lim = lim.Sized(100*float64(s.n) + sweepPoints*s.queryFlops()*float64(len(tallies)))
@@ -95,7 +99,7 @@ func (w *window) sweepPiece(p *pass, t *tally, lo, hi int) {
 		w.sweepPiece(p, t, (lo+hi)/2, hi)
 		return
 	}
-	if s.accuracy != exact && p.heldOut == nil && p.fitted == nil && s.unit == nil && s.weight == float64(s.n) {
+	if s.accuracy == searching && p.heldOut == nil && p.fitted == nil && s.unit == nil && s.unweighted {
 		w.recordNode(p, t, &c, 0, lo, hi)
 	} else {
 		w.recordRows(p, t, &c, lo, hi)

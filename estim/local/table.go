@@ -39,6 +39,7 @@ type table struct {
 
 	partition
 
+	unweighted             bool    // every weight is 1
 	weight, mean, variance float64 // Σ w, and the moments of y
 
 	tree
@@ -69,46 +70,54 @@ func axesOf(s *sample.Sample) (axes []axis, numeric int) {
 	return append(axes, categories...), len(axes)
 }
 
-// tabulate returns the sample as a table in the sample's own order, without a tree.
-func tabulate(s *sample.Sample) *table {
-	t := &table{n: s.N}
+// tabulate returns the sample as a table that is ready to be indexed, each row's place in
+// the sample, and the scales of bandwidth or, if that is nil, of a rule of thumb.
+func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth []float64) (t *table, origin []int32, scale []float64, err error) {
+	t = &table{n: s.N, y: s.Y}
 	t.axes, t.numeric = axesOf(s)
+	t.w = s.Weights
 	values, stride := s.X.Raw()
+	lone := stride == 1 && t.oneColumn() // it can be sorted where it lies, and scaled afterwards
 	for _, a := range t.axes {
-		x, inverse := make([]float64, s.N), 1/a.unit
-		for i := range x {
-			x[i] = values[i*stride+a.column] * inverse
+		x := values[:s.N]
+		if !lone {
+			x = make([]float64, s.N)
+			for i := range x {
+				x[i] = values[i*stride+a.column] * (1 / a.unit)
+			}
 		}
 		t.x = append(t.x, x)
 	}
-
-	// A median as the centre keeps one wild target from costing the rest their digits.
-	some := pick(s.Y, spacedRows(s.N, 255))
-	t.yCentre = kth(some, len(some)/2)
-	t.y = make([]float64, s.N)
-	half := 0.0
-	for _, y := range s.Y {
-		if d := math.Abs(y/2 - t.yCentre/2); d > half {
-			half = d
-		}
+	origin, scale = sequence(s.N), t.startingScales(bandwidth)
+	if t, err = t.reorder(ctx, lim, origin, scale); err != nil {
+		return nil, nil, nil, err
 	}
-	t.yUnit = powerOfTwo(half)
-	inverse := 1 / t.yUnit
-	for i, y := range s.Y {
-		t.y[i] = y*inverse - t.yCentre*inverse
+	if lone {
+		asm.Scale(1/t.axes[0].unit, t.x[0])
 	}
-	if half == 0 {
-		clear(t.y) // the quotients above may have overflowed
-	}
-
-	if s.Weights != nil {
-		t.w = make([]float64, s.N)
-		top := slices.Max(s.Weights)
-		for i, w := range s.Weights {
+	t.scaleTargets()
+	if t.w != nil {
+		top := slices.Max(t.w)
+		for i, w := range t.w {
 			t.w[i] = max(w/top, leastWeight)
 		}
 	}
-	return t
+	return t, origin, scale, nil
+}
+
+// scaleTargets centres y on a median, so that one wild target does not cost the rest
+// their digits, and scales it.
+func (t *table) scaleTargets() {
+	some := pick(t.y, spacedRows(t.n, 255))
+	centre, half := kth(some, len(some)/2), 0.0
+	for _, y := range t.y {
+		if d := math.Abs(y/2 - centre/2); d > half {
+			half = d
+		}
+	}
+	t.yCentre, t.yUnit = centre, powerOfTwo(half)
+	asm.Scale(1/t.yUnit, t.y)
+	asm.Shift(t.y, t.y, centre/t.yUnit, 1)
 }
 
 // leastWeight, relative to the greatest, keeps products of weights in range.
@@ -128,39 +137,55 @@ func (t *table) subset(ctx context.Context, lim work.Limits, rows []int32, scale
 	if err != nil {
 		return nil, err
 	}
-	return some, some.index(ctx, lim.Quiet())
+	return some, some.complete(ctx, lim.Quiet())
 }
 
 // reorder returns a table of the given rows of t, ready to be indexed, and reorders
 // rows to match it. The tree splits whichever axis is widest once multiplied by scale.
 func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scale []float64) (*table, error) {
-	if err := t.order(ctx, lim, rows, scale); err != nil {
-		return nil, err
-	}
 	a := &table{n: len(rows), axes: t.axes, numeric: t.numeric, yCentre: t.yCentre, yUnit: t.yUnit}
 	a.x = make([][]float64, len(t.x))
-	err := lim.Sized(40*float64(a.n)).Run(ctx, "sorting", len(t.x)+2, func(_, j int) error {
-		switch j - len(t.x) {
-		case 0:
-			a.y = pick(t.y, rows)
-		case 1:
-			a.w, a.unit = pick(t.w, rows), pick(t.unit, rows)
-		default:
-			a.x[j] = pick(t.x[j], rows)
+	var err error
+	if t.oneColumn() {
+		a.x[0], err = sortRows(ctx, lim, rows, t.x[0])
+	} else {
+		err = t.split(ctx, rows, scale, make([]float64, len(rows)))
+	}
+	from, to := append([][]float64{t.y, t.w}, t.x...), []*[]float64{&a.y, &a.w}
+	for j := range a.x {
+		to = append(to, &a.x[j])
+	}
+	for c, values := range from {
+		if values == nil || *to[c] != nil || err != nil {
+			continue
 		}
-		return nil
-	})
+		column := make([]float64, a.n, wholeStrips(a.n))
+		*to[c], err = column, lim.Sized(100*float64(a.n)).Split(ctx, "sorting", a.n, 1<<16, func(_, lo, hi int) error {
+			for i, row := range rows[lo:hi] {
+				column[lo+i] = values[row]
+			}
+			return nil
+		})
+	}
+	a.unit = pick(t.unit, rows)
 	return a, err
 }
 
-// index derives all else from the axes, x, y, w and unit of rows that are in order.
+// complete derives all else from the axes, x, y, w and unit of rows that are in order.
+func (t *table) complete(ctx context.Context, lim work.Limits) error {
+	err := t.index(ctx, lim)
+	t.link()
+	return err
+}
+
+// index is complete but for the partition.
 // A nil w means weights of 1.
 func (t *table) index(ctx context.Context, lim work.Limits) error {
 	padded := wholeStrips(t.n)
 	for j, x := range t.x {
 		t.x[j] = append(x, slices.Repeat(x[t.n-1:], padded-t.n)...)
 	}
-	if t.w == nil {
+	if t.unweighted = t.w == nil || asm.Min(t.w) == 1; t.w == nil {
 		t.w = slices.Repeat(ones[:asm.Strip], padded/asm.Strip)[:t.n]
 	}
 	t.w, t.y = append(t.w, make([]float64, padded-t.n)...), append(t.y, make([]float64, padded-t.n)...)
@@ -178,15 +203,16 @@ func (t *table) index(ctx context.Context, lim work.Limits) error {
 		hi := min(lo+chunk, padded)
 		t.weight += asm.Dot(t.w[lo:hi], ones[:hi-lo])
 	}
-	t.link()
 	t.grow(0, t.n)
 	return t.sumTargets(ctx, lim)
 }
 
 // sumTargets derives what depends on y.
 func (t *table) sumTargets(ctx context.Context, lim work.Limits) error {
-	t.wy = make([]float64, len(t.y))
-	asm.Mul(t.wy, t.w, t.y)
+	if t.wy = t.y; !t.unweighted {
+		t.wy = make([]float64, len(t.y))
+		asm.Mul(t.wy, t.w, t.y)
+	}
 	t.mean = asm.Dot(t.w, t.y) / t.weight
 	t.variance = max(asm.Dot(t.wy, t.y)/t.weight-t.mean*t.mean, 0)
 	return t.condense(ctx, lim)

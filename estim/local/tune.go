@@ -158,7 +158,7 @@ func (t *tuner) gridStep() float64 {
 	if t.s.n <= 512 {
 		return 0.17
 	}
-	return 0.4
+	return min(0.2+math.Log10(float64(t.s.n))/15, 0.6)
 }
 
 // neighbors tunes the adaptive bandwidth's count, for the smoother's scales. It is at

@@ -79,7 +79,7 @@ func TestSweepMatchesAFitAtEachRow(t *testing.T) {
 		} {
 			s := *fit(t, e, data).smoother
 			want := must(s.run(t.Context(), work.Limits{}, sequence(n), &pass{without: true, with: true}))(t)
-			for _, s.accuracy = range []accuracy{exact, searching} {
+			for _, s.accuracy = range []accuracy{reporting, searching} {
 				tolerance := s.accuracy.tail
 				if s.kinked() {
 					tolerance = 1e-3 // the promise of the manual
@@ -97,7 +97,7 @@ func TestLongTableReportsItsHeldOutFits(t *testing.T) {
 	if testing.Short() {
 		t.Skip("long")
 	}
-	data := noisy(3*thinRows, 1, 2, 0.3, wave)
+	data := noisy(200_000, 1, 2, 0.3, wave)
 	m := fit(t, Polynomial{Degree: 1}, data)
 	s := m.Summary()
 	for _, i := range []int{0, slices.Index(data.Y, slices.Max(data.Y))} {
@@ -234,6 +234,7 @@ func TestSortRowsOnAwkwardKeys(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, key := range []func() float64{
 		rng.Float64,
+		func() float64 { return (2*rng.Float64() - 1) * math.MaxFloat64 },
 		func() float64 { return float64(rng.IntN(5)) },
 		func() float64 { return math.Ldexp(1, -rng.IntN(1070)) },
 	} {
@@ -242,9 +243,9 @@ func TestSortRowsOnAwkwardKeys(t *testing.T) {
 			x[i] = key()
 		}
 		rows := sequence(len(x))
-		must(0, sortRows(t.Context(), work.Limits{}, rows, x))(t)
+		keys := must(sortRows(t.Context(), work.Limits{}, rows, x))(t)
 		want := slices.Sorted(slices.Values(x))
-		if !slices.Equal(pick(x, rows), want) || !slices.Equal(slices.Sorted(slices.Values(rows)), sequence(len(x))) {
+		if !slices.Equal(keys, want) || !slices.Equal(pick(x, rows), want) || !slices.Equal(slices.Sorted(slices.Values(rows)), sequence(len(x))) {
 			t.Error("the rows are not a sorted permutation")
 		}
 		near(t, "the value of rank 1234", kth(x, 1234), want[1234], 0)

@@ -19,6 +19,12 @@ import (
 // clearly worse than a line, both held out in the same way and scored on the same
 // rows. If no row was held out it leaves the summary alone.
 func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sample.Sample, u *units.Units, heldOut []float64) error {
+	if versusMean, versusLine, ok := compareCurve(s, u, heldOut); ok {
+		t := &target{scale: 1}
+		t.judgeSkill(summary, s, versusMean)
+		t.judgeLine(summary, versusLine)
+		return nil
+	}
 	t, model := assessSkill(summary, s, u, heldOut)
 	if t == nil || ctx.Err() != nil {
 		return ctx.Err()
@@ -27,8 +33,13 @@ func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sam
 	if line == nil || err != nil {
 		return err
 	}
+	t.judgeLine(summary, t.compare(model, line))
+	return nil
+}
+
+// judgeLine adds the line's error to the summary, and warns if it is clearly lower.
+func (t *target) judgeLine(summary *estim.Summary, versusLine comparison) {
 	e := summary.Error
-	versusLine := t.compare(model, line)
 	lineRMSE := t.rmse(versusLine.baseline)
 	e.LineRMSE = estim.Fixed(lineRMSE)
 	clearly := e.RMSE > 1.5*lineRMSE || e.RMSE > 1.1*lineRMSE && versusLine.excess() > 2*versusLine.stdErr
@@ -36,7 +47,6 @@ func Assess(ctx context.Context, lim work.Limits, summary *estim.Summary, s *sam
 		Warn(summary, estim.WarnWorseThanLine, "", "The model is clearly worse than a straight line: its held-out RMSE is %.4g, and the line's is %.4g. "+
 			"%s", e.RMSE, lineRMSE, remedy(summary, "Use a linear method."))
 	}
-	return nil
 }
 
 // AssessSkill is [Assess] without the line, for methods that fit one themselves.
@@ -56,10 +66,15 @@ func assessSkill(summary *estim.Summary, s *sample.Sample, u *units.Units, heldO
 			t.scored += t.w[i]
 		}
 	}
-	if t.scored == 0 {
+	if t.scored == 0 || !t.judgeSkill(summary, s, t.compare(model, t.meanResiduals())) {
 		return nil, nil
 	}
-	versusMean := t.compare(model, t.meanResiduals())
+	return t, model
+}
+
+// judgeSkill sets the summary's error, and warns if it is no lower than the mean's.
+// It reports whether there is more to compare.
+func (t *target) judgeSkill(summary *estim.Summary, s *sample.Sample, versusMean comparison) bool {
 	e := &estim.ErrorEstimate{Scheme: "leave-one-out", RMSE: t.rmse(versusMean.model), MeanRMSE: t.rmse(versusMean.baseline)}
 	if s.Groups != nil {
 		e.Scheme = "leave-one-group-out"
@@ -67,14 +82,14 @@ func assessSkill(summary *estim.Summary, s *sample.Sample, u *units.Units, heldO
 	summary.Error = e
 	if t.constant {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("The target %q is constant.", s.Target))
-		return nil, nil
+		return false
 	}
 	// Tuning finds a small gain even in noise, so a small one must also be well above its standard error.
 	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.2 && -versusMean.excess() < 1.5*versusMean.stdErr {
 		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
 			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."))
 	}
-	return t, model
+	return true
 }
 
 // remedy returns the advice for a poor fit, which is ifTuned unless tuning might mend it.
@@ -120,18 +135,30 @@ type comparison struct{ model, baseline, stdErr float64 }
 func (c comparison) excess() float64 { return c.model - c.baseline }
 
 // compare pairs the residuals unit by unit, over the rows where the model has one.
-func (t *target) compare(model, baseline []float64) (c comparison) {
-	var dd, dw, ww float64
+func (t *target) compare(model, baseline []float64) comparison {
+	var p pairing
 	for unit := range t.units.Len() {
-		var difference, weight float64
+		var a, b, weight float64
 		for _, i := range t.units.Rows(unit) {
 			if w := t.w[i] / t.scored; !math.IsNaN(model[i]) {
-				a, b := w*model[i]*model[i], w*baseline[i]*baseline[i]
-				c.model, c.baseline, difference, weight = c.model+a, c.baseline+b, difference+a-b, weight+w
+				a, b, weight = a+w*model[i]*model[i], b+w*baseline[i]*baseline[i], weight+w
 			}
 		}
-		dd, dw, ww = dd+difference*difference, dw+difference*weight, ww+weight*weight
+		p.add(a, b, weight)
 	}
-	c.stdErr = math.Sqrt(max(0, dd-2*c.excess()*dw+c.excess()*c.excess()*ww))
-	return c
+	return p.comparison()
+}
+
+// A pairing sums two squared errors unit by unit, with the moments of their difference d and the weight w.
+type pairing struct{ model, baseline, dd, dw, ww float64 }
+
+// add takes one unit's weighted squared errors, and its share of the weight.
+func (p *pairing) add(model, baseline, w float64) {
+	d := model - baseline
+	p.model, p.baseline, p.dd, p.dw, p.ww = p.model+model, p.baseline+baseline, p.dd+d*d, p.dw+d*w, p.ww+w*w
+}
+
+func (p *pairing) comparison() comparison {
+	excess := p.model - p.baseline
+	return comparison{p.model, p.baseline, math.Sqrt(max(0, p.dd-2*excess*p.dw+excess*excess*p.ww))}
 }

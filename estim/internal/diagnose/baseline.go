@@ -44,9 +44,6 @@ const lineRidge = 1e-10
 // lineResiduals returns each row's residual from the least-squares line through the
 // other units, or nil if there are too few rows or too little memory for a line.
 func (t *target) lineResiduals(ctx context.Context, lim work.Limits, s *sample.Sample) ([]float64, error) {
-	if s.P == 1 && s.Schema.Levels(0) == 0 && !s.Constant(0) && t.units.Single() && s.N > 2 {
-		return t.slopeResiduals(s), nil
-	}
 	z := t.design(lim, s)
 	if z == nil {
 		return nil, nil
@@ -83,28 +80,6 @@ func (t *target) lineResiduals(ctx context.Context, lim work.Limits, s *sample.S
 		fit[i] = e[k] / math.Sqrt(t.w[i])
 	}
 	return fit, nil
-}
-
-// slopeResiduals is lineResiduals for one numeric column and single rows, in closed
-// form. A smoother is so fast on such data that the general way would take longer than it.
-func (t *target) slopeResiduals(s *sample.Sample) []float64 {
-	lo, hi := s.Schema.Range(0)
-	values, stride := s.X.Raw()
-	e, total, perRange := make([]float64, s.N), 0.0, 1/max(hi/2-lo/2, 0x1p-1000)
-	for i, w := range t.w {
-		e[i], total = (values[i*stride]/2-lo/2)*perRange, total+w
-	}
-	asm.Shift(e, e, asm.Dot(t.w, e)/total, 1)
-	var xx, xy float64
-	for i, x := range e {
-		xx, xy = xx+t.w[i]*x*x, xy+t.w[i]*x*t.y[i]
-	}
-	perX, perRow := 1/(xx*(1+lineRidge)+0x1p-1000), 1/(total*(1+lineRidge))
-	mean, slope := asm.Dot(t.w, t.y)*perRow, xy*perX
-	for i, x := range e {
-		e[i] = (t.y[i] - mean - slope*x) / max(1-t.w[i]*(perRow+x*x*perX), 0x1p-52)
-	}
-	return e
 }
 
 // design returns the line's weighted terms, unit after unit: 1, each standardised
