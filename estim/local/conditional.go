@@ -123,7 +123,8 @@ func (d *Distribution) standardise(ctx context.Context, lim work.Limits, seed ui
 // they are free. It returns h.
 func (s *smoother) tuneConditional(ctx context.Context, lim work.Limits, h float64, free bool, seed uint64) (float64, error) {
 	y := s.y[:s.n]
-	if h == 0 && slices.Max(y)-slices.Min(y) < 1/maxScale { // nothing to spread but rounding
+	extent := slices.Max(y) - slices.Min(y)
+	if h == 0 && extent < 1/maxScale { // nothing to spread but rounding
 		return min(max(0x1p-52*math.Abs(s.yCentre/s.yUnit), 1/maxScale), maxScale), nil
 	}
 	if !free && h == 0 && s.n > 2*pilotRows {
@@ -139,7 +140,7 @@ func (s *smoother) tuneConditional(ctx context.Context, lim work.Limits, h float
 	}
 	var extra []bracket
 	if h == 0 {
-		extra = append(extra, bracketOf(y, s.numeric+1))
+		extra = append(extra, bracketOf(y, extent, s.numeric+1))
 	}
 	t := newTuner(ctx, lim, *s, conditionalLoss(s.table, h), seed, extra...)
 	var err error

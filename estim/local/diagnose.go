@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -61,13 +62,21 @@ func (f *fitting) diagnose() error {
 	if t.rows < s.n {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("The error was estimated on %d of the rows.", t.rows))
 	}
-	if err := diagnose.Assess(f.ctx, f.lim, summary, f.sample, f.units, heldOut); err != nil {
+	steps := [2]func(work.Limits) error{
+		func(lim work.Limits) error { return diagnose.Assess(f.ctx, lim, summary, f.sample, f.units, heldOut) },
+		func(lim work.Limits) error { return f.effects(lim, p.heldOut) },
+	}
+	if s.oneColumn() { // they then take about as long, and are mostly serial
+		err = f.lim.Sized(400*float64(s.n)).Run(f.ctx, "diagnosing", 2, func(_, step int) error {
+			return steps[step](work.Limits{Workers: 1, MaxMemory: f.MaxMemory})
+		})
+	} else if err = steps[0](f.lim); err == nil {
+		err = steps[1](f.lim)
+	}
+	if err != nil {
 		return err
 	}
 	if err := f.judge(t); err != nil {
-		return err
-	}
-	if err := f.effects(p.heldOut); err != nil {
 		return err
 	}
 	return f.relevance()

@@ -7,6 +7,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/internal/units"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // An average marginal effect is linear in the targets: Σ loadings[i]·y[i]. The
@@ -54,7 +55,7 @@ func (s *smoother) sites(passes float64, seed uint64) (sites []site) {
 }
 
 // effects sets the summary's average marginal effects, given the held-out fits by row of the table.
-func (f *fitting) effects(heldOut []float64) error {
+func (f *fitting) effects(lim work.Limits, heldOut []float64) error {
 	s, effects := f.model.smoother, diagnose.Effects(f.sample)
 	if s.degree == 0 && s.metric == asm.Uniform { // its curve is a staircase, whose slopes say nothing
 		effects = slices.DeleteFunc(effects, func(e diagnose.Effect) bool { return !e.Contrast() })
@@ -74,7 +75,7 @@ func (f *fitting) effects(heldOut []float64) error {
 	}
 	sites := s.sites(float64(3+2*len(contrasts)), f.Seed)
 	if thin := max(32*len(sites), pilotRows); s.oneColumn() && len(slopes) == 1 && s.units > s.n-s.n/100 && s.n > 2*thin {
-		return f.longEffect(effects[0], sites, s.draw(thin, f.Seed), heldOut)
+		return f.longEffect(lim, effects[0], sites, s.draw(thin, f.Seed), heldOut)
 	}
 	residuals, known := make([]float64, s.n), 0
 	for i, v := range heldOut {
@@ -93,7 +94,7 @@ func (f *fitting) effects(heldOut []float64) error {
 	}
 
 	if len(slopes) > 0 {
-		loadings, err := f.slopeLoadings(s, sites, pick(axes, slopes))
+		loadings, err := f.slopeLoadings(lim, s, sites, pick(axes, slopes))
 		if err != nil {
 			return err
 		}
@@ -101,7 +102,7 @@ func (f *fitting) effects(heldOut []float64) error {
 			finish(e, loadings[k], s.yUnit/s.axes[axes[e]].unit)
 		}
 	}
-	err := f.lim.Run(f.ctx, "marginal effects", len(contrasts), func(_, k int) error {
+	err := lim.Run(f.ctx, "marginal effects", len(contrasts), func(_, k int) error {
 		e := contrasts[k]
 		loadings, err := f.contrastLoadings(sites, axes[e], effects[e])
 		finish(e, loadings, s.yUnit)
@@ -121,7 +122,7 @@ func (f *fitting) report(e diagnose.Effect, value, stdErr float64) {
 
 // longEffect reports the mean slope along the one column of a long table. Its standard
 // error is that of the same fit to some of the rows, times √(their share).
-func (f *fitting) longEffect(e diagnose.Effect, sites []site, rows []int32, heldOut []float64) error {
+func (f *fitting) longEffect(lim work.Limits, e diagnose.Effect, sites []site, rows []int32, heldOut []float64) error {
 	s := f.model.smoother
 	w := s.open()
 	defer w.close()
@@ -133,12 +134,12 @@ func (f *fitting) longEffect(e diagnose.Effect, sites []site, rows []int32, held
 		}
 		sites[i].row = 0 // x alone places it, in any table
 	}
-	t, err := s.subset(f.ctx, f.lim, rows, s.scale)
+	t, err := s.subset(f.ctx, lim, rows, s.scale)
 	if err != nil {
 		return err
 	}
 	thin := s.over(t)
-	loadings, err := f.slopeLoadings(thin, sites, []int{0})
+	loadings, err := f.slopeLoadings(lim, thin, sites, []int{0})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package local
 import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 func (w *window) aimAtSite(at site) {
@@ -42,11 +43,11 @@ func (w *window) addShares(dst []float64, factor float64) {
 }
 
 // slopeLoadings returns the loadings of the mean derivative along each of axes.
-func (f *fitting) slopeLoadings(s *smoother, sites []site, axes []int) ([][]float64, error) {
+func (f *fitting) slopeLoadings(lim work.Limits, s *smoother, sites []site, axes []int) ([][]float64, error) {
 	// Lanes sum apart, and their number must not depend on the workers.
 	lanes := make([][][]float64, min(max(1<<21/s.n/len(axes), 2), 8))
 	weights := make([]float64, len(lanes))
-	lim := f.lim.Sized(3 * s.queryFlops() * float64(len(sites)))
+	lim = lim.Sized(3 * s.queryFlops() * float64(len(sites)))
 	err := lim.Run(f.ctx, "marginal effects", len(lanes), func(_, lane int) error {
 		w := s.open()
 		defer w.close()

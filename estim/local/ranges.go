@@ -20,17 +20,21 @@ var categoryBracket = bracket{lo: -math.Log(50) / 2, start: -0.4, wide: 0.5, hi:
 func (t *table) brackets() []bracket {
 	brackets := make([]bracket, len(t.axes))
 	for j := range brackets {
-		if brackets[j] = categoryBracket; j < t.numeric {
-			brackets[j] = bracketOf(t.x[j][:t.n], t.numeric)
+		switch x := t.x[j][:t.n]; {
+		case j >= t.numeric:
+			brackets[j] = categoryBracket
+		case t.oneColumn():
+			brackets[j] = bracketOf(x, x[t.n-1]-x[0], 1)
+		default:
+			brackets[j] = bracketOf(x, slices.Max(x)-slices.Min(x), t.numeric)
 		}
 	}
 	return brackets
 }
 
-// bracketOf returns the bracket of a column that is smoothed in that many dimensions.
+// bracketOf returns the bracket of a column, with that range, that is smoothed in that many dimensions.
 // It runs from a fifth of a small gap between values to a thousand times their range.
-func bracketOf(x []float64, dimensions int) bracket {
-	extent := slices.Max(x) - slices.Min(x)
+func bracketOf(x []float64, extent float64, dimensions int) bracket {
 	some := make([]float64, 0, min(len(x), 4096))
 	for _, i := range diagnose.Spaced(len(x), cap(some)) {
 		some = append(some, x[i])

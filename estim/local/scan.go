@@ -64,7 +64,7 @@ func (t *tuner) lineTolerance() float64 {
 	if t.s.n <= 512 {
 		return 1e-5
 	}
-	return min(1e-5*float64(t.s.n), 0.06)
+	return min(1e-5*float64(t.s.n), 0.1)
 }
 
 func mapScores(grid []float64, f func(float64) (float64, error)) (scores []float64, err error) {

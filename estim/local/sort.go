@@ -20,29 +20,27 @@ type keyed struct {
 // all in parallel. On a million rows that is many times faster than comparing.
 func sortRows(ctx context.Context, lim work.Limits, rows []int32, x []float64) ([]float64, error) {
 	const parts = 8
-	n, buckets := len(rows), len(rows)/4096+1
+	n, buckets := len(rows), min(len(rows)/4096+1, math.MaxUint16)
 	lim = lim.Sized(400 * float64(n))
 	// The buckets span a sample's range. The first and last also take what lies beyond.
 	some := pick(x, pick(rows, spacedRows(n, 1024)))
 	lo, hi := slices.Min(some)/2, slices.Max(some)/2
 	perUnit, last := min(float64(buckets)/(hi-lo), math.MaxFloat64), float64(buckets-1)
-	bucket := func(key float64) int {
-		at := (key/2 - lo) * perUnit
-		if at < 0 {
-			return 0
-		}
-		if at > last {
-			return buckets - 1
-		}
-		return int(at)
-	}
+	bucket := make([]uint16, n)
 
 	var places [parts][]int32 // first each part's count for each bucket, then where its next row goes
 	size := (n + parts - 1) / parts
 	err := lim.Split(ctx, "sorting", n, size, func(_, from, to int) error {
 		counts := make([]int32, buckets)
-		for _, row := range rows[from:to] {
-			counts[bucket(x[row])]++
+		for i, row := range rows[from:to] {
+			b := buckets - 1
+			if at := (x[row]/2 - lo) * perUnit; at < 0 {
+				b = 0
+			} else if at < last {
+				b = int(at)
+			}
+			bucket[from+i] = uint16(b)
+			counts[b]++
 		}
 		places[from/size] = counts
 		return nil
@@ -59,8 +57,8 @@ func sortRows(ctx context.Context, lim work.Limits, rows []int32, x []float64) (
 	keys, dealt := make([]float64, n, wholeStrips(n)), make([]int32, n)
 	err = cmp.Or(err, lim.Split(ctx, "sorting", n, size, func(_, from, to int) error {
 		next := places[from/size]
-		for _, row := range rows[from:to] {
-			at := &next[bucket(x[row])]
+		for i, row := range rows[from:to] {
+			at := &next[bucket[from+i]]
 			keys[*at], dealt[*at] = x[row], row
 			*at++
 		}

@@ -50,10 +50,24 @@ func (s *smoother) pieces(bandwidths float64) []int {
 			}
 			rows = within
 		}
+		if rows > 4*chunk && lo+rows < s.n { // end where a proxy does, so that it needs no rows
+			rows = s.proxyStart(lo+rows) - lo
+		}
 		lo += rows
 		starts = append(starts, lo)
 	}
 	return starts
+}
+
+// proxyStart returns the first row of the smallest node with a proxy that holds row i.
+func (t *table) proxyStart(i int) int {
+	id := int32(0)
+	for nd := t.nodes[0]; nd.right != 0 && t.nodes[nd.right].proxy >= 0; nd = t.nodes[id] {
+		if id++; int(t.nodes[nd.right].lo) <= i {
+			id = nd.right
+		}
+	}
+	return int(t.nodes[id].lo)
 }
 
 func (s *smoother) sweep(ctx context.Context, lim work.Limits, p *pass) (all tally, err error) {

@@ -96,7 +96,7 @@ func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth 
 		asm.Scale(1/t.axes[0].unit, t.x[0])
 	}
 	t.scaleTargets()
-	if t.w != nil {
+	if s.Weights != nil {
 		top := slices.Max(t.w)
 		for i, w := range t.w {
 			t.w[i] = max(w/top, leastWeight)
@@ -156,11 +156,14 @@ func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scal
 		to = append(to, &a.x[j])
 	}
 	for c, values := range from {
-		if values == nil || *to[c] != nil || err != nil {
+		if *to[c] != nil || err != nil {
 			continue
 		}
 		column := make([]float64, a.n, wholeStrips(a.n))
 		*to[c], err = column, lim.Sized(100*float64(a.n)).Split(ctx, "sorting", a.n, 1<<16, func(_, lo, hi int) error {
+			for values == nil && lo < hi { // no weights were given
+				lo += copy(column[lo:hi], ones[:])
+			}
 			for i, row := range rows[lo:hi] {
 				column[lo+i] = values[row]
 			}
@@ -203,6 +206,8 @@ func (t *table) index(ctx context.Context, lim work.Limits) error {
 		hi := min(lo+chunk, padded)
 		t.weight += asm.Dot(t.w[lo:hi], ones[:hi-lo])
 	}
+	nodes := 2 * padded / asm.Strip
+	t.nodes, t.boxes = make([]node, 0, nodes), make([]interval, 0, nodes*len(t.axes))
 	t.grow(0, t.n)
 	return t.sumTargets(ctx, lim)
 }

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/internal/work"
@@ -116,19 +117,20 @@ func (t *table) condense(ctx context.Context, lim work.Limits) error {
 		}
 	}
 	t.proxies = make([]proxy, len(lowest)+len(upper))
-	err := lim.Sized(200*float64(t.n)).Split(ctx, "sorting", len(lowest), 64, func(_, from, to int) error {
-		var at [chunk]float64
+	err := lim.Sized(200*float64(t.n)).Split(ctx, "sorting", len(lowest), 256, func(_, from, to int) error {
+		at, buffers := new([chunk]float64), new([3][chunk]float64)
 		for _, id := range lowest[from:to] {
 			lo, hi, box := t.nodes[id].lo, t.nodes[id].hi, t.box(id)[0]
 			asm.Shift(at[:hi-lo], t.x[0][lo:hi], box.middle(), box.perRadius())
 			p := &t.proxies[t.nodes[id].proxy]
-			p.match(at[:hi-lo], t.w[lo:hi], t.wy[lo:hi])
+			p.match(at[:hi-lo], t.w[lo:hi], t.wy[lo:hi], buffers)
 			p.squares = asm.Dot(t.wy[lo:hi], t.y[lo:hi])
 		}
 		return nil
 	})
-	for i := len(upper) - 1; i >= 0; i-- {
-		t.merge(upper[i])
+	buffers := new([3][chunk]float64)
+	for _, id := range slices.Backward(upper) {
+		t.merge(id, buffers)
 	}
 	return err
 }
@@ -140,7 +142,7 @@ func (v interval) perRadius() float64 { return 1 / max(v.extent(), 1e-300) }
 func (v interval) extent() float64 { return max(v.hi-v.middle(), v.middle()-v.lo) }
 
 // merge makes a node's proxy from those of its children.
-func (t *table) merge(id int32) {
+func (t *table) merge(id int32, buffers *[3][chunk]float64) {
 	var at, w, wy [2 * proxyPoints]float64
 	box := t.box(id)[0]
 	for c, child := range [2]int32{id + 1, t.nodes[id].right} {
@@ -152,12 +154,11 @@ func (t *table) merge(id int32) {
 			at[c*proxyPoints+i] = (part.middle() - box.middle() + u*part.extent()) * box.perRadius()
 		}
 	}
-	t.proxies[t.nodes[id].proxy].match(at[:], w[:], wy[:])
+	t.proxies[t.nodes[id].proxy].match(at[:], w[:], wy[:], buffers)
 }
 
 // match sets the proxy from weights on at most chunk points in [−1, 1].
-func (p *proxy) match(at, w, wy []float64) {
-	var buffers [3][chunk]float64
+func (p *proxy) match(at, w, wy []float64, buffers *[3][chunk]float64) {
 	before, now, product := buffers[0][:len(at)], buffers[1][:len(at)], buffers[2][:len(at)]
 	copy(before, at) // T₋₁ = T₁
 	copy(now, ones[:])

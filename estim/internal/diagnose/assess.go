@@ -136,29 +136,29 @@ func (c comparison) excess() float64 { return c.model - c.baseline }
 
 // compare pairs the residuals unit by unit, over the rows where the model has one.
 func (t *target) compare(model, baseline []float64) comparison {
-	var p pairing
+	var (
+		modelSum, baselineSum float64
+		p                     pairing
+	)
 	for unit := range t.units.Len() {
-		var a, b, weight float64
+		var difference, weight float64
 		for _, i := range t.units.Rows(unit) {
 			if w := t.w[i] / t.scored; !math.IsNaN(model[i]) {
-				a, b, weight = a+w*model[i]*model[i], b+w*baseline[i]*baseline[i], weight+w
+				a, b := w*model[i]*model[i], w*baseline[i]*baseline[i]
+				modelSum, baselineSum, difference, weight = modelSum+a, baselineSum+b, difference+a-b, weight+w
 			}
 		}
-		p.add(a, b, weight)
+		p = p.plus(difference, weight)
 	}
-	return p.comparison()
+	return p.comparison(modelSum, baselineSum)
 }
 
-// A pairing sums two squared errors unit by unit, with the moments of their difference d and the weight w.
-type pairing struct{ model, baseline, dd, dw, ww float64 }
+// A pairing sums products of each unit's difference d in squared error and its share w of the weight.
+type pairing struct{ dd, dw, ww float64 }
 
-// add takes one unit's weighted squared errors, and its share of the weight.
-func (p *pairing) add(model, baseline, w float64) {
-	d := model - baseline
-	p.model, p.baseline, p.dd, p.dw, p.ww = p.model+model, p.baseline+baseline, p.dd+d*d, p.dw+d*w, p.ww+w*w
-}
+func (p pairing) plus(d, w float64) pairing { return pairing{p.dd + d*d, p.dw + d*w, p.ww + w*w} }
 
-func (p *pairing) comparison() comparison {
-	excess := p.model - p.baseline
-	return comparison{p.model, p.baseline, math.Sqrt(max(0, p.dd-2*excess*p.dw+excess*excess*p.ww))}
+func (p pairing) comparison(model, baseline float64) comparison {
+	excess := model - baseline
+	return comparison{model, baseline, math.Sqrt(max(0, p.dd-2*excess*p.dw+excess*excess*p.ww))}
 }

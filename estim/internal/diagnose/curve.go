@@ -28,18 +28,21 @@ func compareCurve(s *sample.Sample, u *units.Units, heldOut []float64) (versusMe
 		xx, xy = xx+w*x*x, xy+w*x*(y-yMean)
 	}
 	slope, perX := xy/xx, 1/xx
-	var mean, line pairing
+	var model, mean, line float64
+	var withMean, withLine pairing
 	for i, y := range s.Y {
 		w, x, e := s.Weight(i)*perWeight, xs[i*stride]-xMean, y-heldOut[i]
 		rest := 1 - w - w*x*x*perX // one less the row's leverage
 		if !(rest > 1e-3) {
 			return versusMean, versusLine, false
 		}
-		fromMean, fromLine := (y-yMean)/(1-w), (y-yMean-slope*x)/rest
-		mean.add(w*e*e, w*fromMean*fromMean, w)
-		line.add(w*e*e, w*fromLine*fromLine, w)
+		both := 1 / ((1 - w) * rest) // one division for two
+		fromMean, fromLine := (y-yMean)*rest*both, (y-yMean-slope*x)*(1-w)*both
+		a, b, c := w*e*e, w*fromMean*fromMean, w*fromLine*fromLine
+		model, mean, line = model+a, mean+b, line+c
+		withMean, withLine = withMean.plus(a-b, w), withLine.plus(a-c, w)
 	}
 	ordinary := func(v float64) bool { return v > 1e-100 && v < 1e100 }
-	ok = ordinary(xx) && ordinary(mean.model) && ordinary(mean.baseline) && math.Sqrt(mean.baseline) > 1e-9*math.Abs(yMean)
-	return mean.comparison(), line.comparison(), ok
+	ok = ordinary(xx) && ordinary(model) && ordinary(mean) && math.Sqrt(mean) > 1e-9*math.Abs(yMean)
+	return withMean.comparison(model, mean), withLine.comparison(model, line), ok
 }
