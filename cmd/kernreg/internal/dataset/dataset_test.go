@@ -72,6 +72,7 @@ func TestChoosing(t *testing.T) {
 		{"c,y a,1 b,2 a,4 Total,7", Choice{Categorical: names("c")}, "y ~ c[a b]"},
 		{"x,y,, 1,2,,9 3,4,, 5,7,,", Choice{}, `y ~ x: [1 3 5] [2 4 7] [] [] [Column "column 4" has no name`},
 		{"x,void,late,remark,y" + strings.Repeat(" 1,,,,2", 2000) + " 3,,4.5,odd,6 7,,8,,9", Choice{}, "y ~ x late: [3 4.5 7 8] [6 9]"},
+		{"x,y" + strings.Repeat(" 1,2 2,3", 1100) + " 3300,5500", Choice{}, `2 3] [] [] [The row "3300" on line 2202 was left out`},
 		{"c,y good,1 average,2 good,3", Choice{}, "y ~ c[average good]"},
 		{"x,void,remark,y 1,,,1 2,,odd,2 3,,,3", Choice{}, "y ~ x: [1 2 3]"},
 

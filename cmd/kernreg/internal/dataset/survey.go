@@ -107,14 +107,15 @@ func (s *Set) survey(ctx context.Context) error {
 			return s.file.Errorf(0, "no column is left to predict %s from. %s", table.Quote(s.Target),
 				cmp.Or(strings.Join(s.Notes, " "), "If the file has more columns, name its delimiter with --delimiter."))
 		}
-		read, weightless, err := s.count(ctx)
+		var foot table.Foot
+		read, weightless, err := s.count(ctx, &foot)
 		if err != nil && !errors.Is(err, errManyLevels) {
 			return err
 		}
 		if read == 0 {
 			return s.file.Errorf(0, "the file has no rows of data")
 		}
-		if s.findLateNumbers() {
+		if s.findLateNumbers() || err == nil && s.file.SkipTotal(&foot) {
 			continue
 		}
 		before := len(s.predictors)
@@ -145,7 +146,7 @@ func (s *Set) findLateNumbers() (found bool) {
 }
 
 // count makes one pass, and returns how many rows it read and how many had no weight.
-func (s *Set) count(ctx context.Context) (read, weightless int64, err error) {
+func (s *Set) count(ctx context.Context, foot *table.Foot) (read, weightless int64, err error) {
 	for _, p := range s.fields() {
 		if p.missing = 0; p.levels != nil {
 			p.levels.reset()
@@ -157,6 +158,7 @@ func (s *Set) count(ctx context.Context) (read, weightless int64, err error) {
 		if err := s.convert(r, b); err != nil {
 			return err
 		}
+		foot.Add(b)
 		read, weightless, s.Rows = read+int64(b.Rows), weightless+int64(r.weightless), s.Rows+int64(len(r.y))
 		if 8*s.Rows*int64(len(s.predictors)+1) > holdBytes {
 			s.held = nil

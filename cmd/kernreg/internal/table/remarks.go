@@ -76,13 +76,14 @@ func (s *skipped) add(later skipped) {
 
 // noteSkipped notes them once, however often the file is read.
 func (f *File) noteSkipped(s skipped) {
-	switch {
-	case f.noted || s.rows == 0:
+	if s.rows == 0 {
 		return
-	case s.rows == 1:
+	}
+	f.Notes = slices.DeleteFunc(f.Notes, func(note string) bool { return note == f.noted })
+	if s.rows == 1 {
 		f.note("The row %s on line %d was left out as a total or a remark.", Quote(s.label), s.first)
-	default:
+	} else {
 		f.note("The row %s on line %d and %d more, up to line %d, were left out as totals or remarks.", Quote(s.label), s.first, s.rows-1, s.last)
 	}
-	f.noted = true
+	f.noted = f.Notes[len(f.Notes)-1]
 }

@@ -169,6 +169,9 @@ func (f *File) findTotals(rows []headRow) {
 			clear(run)
 			continue
 		}
+		if kinds[i] == noSummary && slices.ContainsFunc(row.classes, class.value) {
+			f.lastPlain = row.line
+		}
 		for j, v := range values[i] {
 			run[j].add(v)
 		}
@@ -194,6 +197,39 @@ func (p *parser) summarizes(cells [][]byte, j, line int) bool {
 		beyond, _ := agree(p.sums, p.numbers(cells), running.isWithin)
 		return col.Kind != Text || beyond > 0 || p.subtotalsPast > 0 && line > p.subtotalsPast
 	default:
+		if kind == statistic && col.Kind == Text && line < p.lastPlain { // Mean is a surname, above the foot
+			return false
+		}
 		return kind == total || col.labels && p.slots[j].number < 0 && (kind == statistic || p.SkipCodes)
 	}
+}
+
+// A Foot follows a scan, to find a row of sums under a table that is too long for its
+// first rows to show one. A few columns are evidence enough.
+type Foot struct {
+	sums [4]running
+	last []float64
+	line int
+}
+
+// Add takes in the next block.
+func (t *Foot) Add(b *Block) {
+	from := max(0, b.width-len(t.sums)) // a fit asks for its target last
+	for i := range b.Rows {
+		for k, v := range b.Row(i)[from:] {
+			t.sums[k].add(v)
+		}
+	}
+	t.last, t.line = append(t.last[:0], b.Row(b.Rows - 1)[from:]...), b.Lines[b.Rows-1]
+}
+
+// SkipTotal reports whether the last row of a finished scan sums up the others. If so,
+// later scans skip it.
+func (f *File) SkipTotal(t *Foot) bool {
+	yes, no := agree(t.sums[:], t.last, running.isHalfOf)
+	if yes < 2 || yes < no || f.totals[t.line] {
+		return false
+	}
+	f.totals[t.line] = true
+	return true
 }

@@ -30,6 +30,8 @@ func TestTotalsAreToldByTheirNumbers(t *testing.T) {
 		"a firm named Total":        {north + "Total,15,52\n" + south, 17, ""},
 		"and last":                  {few + "Total,21,52\n", 17, "does not add up"},
 		"and past the sample":       {many + "Total,15,52\nTotal Energies,15,52\n", 2102, ""},
+		"a person named Mean":       {north + "Mean,15,52\n" + south, 17, ""},
+		"a median under names":      {few + "Median,15,52\n", 16, "left out"},
 		"a total":                   {few + "Total" + fewSums, 16, `"Total" on line 18 was left out`},
 		"of one column":             {few + "Total," + fewSums[strings.LastIndex(fewSums, ","):], 16, "left out"},
 		"past the sample":           {many + "TOTAL (all firms)" + manySums, 2100, "left out"},

@@ -82,7 +82,8 @@ type File struct {
 	totals        map[int]bool       // the lines, among the first, whose numbers sum up others
 	sums          []running          // of the first rows, by column
 	subtotalsPast int                // the last of those lines, if several were subtotals
-	noted         bool               // the rows that are skipped have been noted
+	lastPlain     int                // and the last that has values and no such label
+	noted         string             // what Notes says of the rows that are skipped
 
 	exact, folded map[string][]int // the columns by name, made by Lookup
 }
