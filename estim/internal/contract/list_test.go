@@ -20,7 +20,7 @@ var estimators = []entry{
 	enter("krr low rank given", krr.Regressor{Rank: 12, Bandwidth: []float64{0.8}, Lambda: estim.Fixed(0.1)}, inUnits),
 
 	enter("nw", local.NadarayaWatson{}, searching),
-	enter("nw given", local.NadarayaWatson{Bandwidth: []float64{0.8}}, leading|inUnits),
+	enter("nw given", local.NadarayaWatson{Bandwidth: []float64{0.8}, TargetBandwidth: 0.3}, leading|inUnits),
 	enter("local-linear", local.Polynomial{Degree: 1}, 0),
 	enter("local-quadratic adaptive", local.Polynomial{Degree: 2, Adaptive: true}, 0),
 
