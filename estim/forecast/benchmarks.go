@@ -17,28 +17,34 @@ type predictor func(ctx context.Context, w *window) (float64, error)
 
 func noChange(_ context.Context, w *window) (float64, error) { return w.scale[w.origin], nil }
 
-func autoregression(_ context.Context, w *window) (float64, error) { return w.byBIC(nil), nil }
+func autoregression(_ context.Context, w *window) (float64, error) { return w.regress(nil), nil }
 
-// byBIC returns the least-squares forecast from the first p own lags and the
-// first k factors, for the p and k with the lowest BIC.
-func (w *window) byBIC(factors [][]float64) float64 {
-	lags := newNested(w.y)
-	best, prediction := lags.bic(), 0.0
-	consider := func(fit *nested) {
+// regress returns the least-squares forecast from own lags and factors.
+func (w *window) regress(factors [][]float64) float64 {
+	prediction, _ := byBIC(w.y, w.columns[:w.own], factors)
+	return w.restore(prediction)
+}
+
+// byBIC returns the least-squares prediction of y from the first p lags and the first
+// k factors, for the p and k with the lowest BIC, and that p. Columns are as in [nested].
+func byBIC(y []float64, lags, factors [][]float64) (prediction float64, order int) {
+	own := newNested(y)
+	best := own.bic()
+	consider := func(fit *nested, p int) {
 		if bic := fit.bic(); bic < best {
-			best, prediction = bic, fit.prediction()
+			best, prediction, order = bic, fit.prediction(), p
 		}
 	}
-	for p := 0; p <= w.own; p++ {
+	for p := 0; p <= len(lags); p++ {
 		if p > 0 {
-			lags.add(w.columns[p-1])
-			consider(lags)
+			own.add(lags[p-1])
+			consider(own, p)
 		}
-		fit := lags.fork()
+		fit := own.fork()
 		for _, factor := range factors {
 			fit.add(factor)
-			consider(fit)
+			consider(fit, p)
 		}
 	}
-	return w.restore(prediction)
+	return prediction, order
 }

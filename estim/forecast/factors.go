@@ -18,7 +18,7 @@ func diffusionIndex(ctx context.Context, w *window) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return w.byBIC(factors), nil
+	return w.regress(factors), nil
 }
 
 // factors returns the scores of the other series' first count components, as

@@ -15,7 +15,8 @@ import (
 
 // KernelRidge returns r as a method in which the target's own lags are also
 // unpenalised linear terms, so that the kernel has only to explain what an
-// autoregression leaves. They replace r's Linear, and there is always an intercept.
+// autoregression leaves. They are as many as BIC gives that autoregression, since each
+// needless one costs accuracy. They replace r's Linear, and there is always an intercept.
 // A Bandwidth in r is in standard deviations of the window.
 //
 // Beyond one step ahead, what r leaves unset is tuned by predicting each pair without
@@ -37,6 +38,15 @@ func withOwnLags(r krr.Regressor) estim.FitFunc {
 	return func(ctx context.Context, data estim.Data) (estim.Model, error) {
 		r := r
 		r.Linear = OwnLags(data)
+		lags := make([][]float64, len(r.Linear))
+		for j := range lags {
+			lags[j] = make([]float64, len(data.Y)+1) // the last is a query, which has no say in the order
+			for i := range data.Y {
+				lags[j][i] = data.X.At(i, j)
+			}
+		}
+		_, order := byBIC(data.Y, lags, nil)
+		r.Linear = r.Linear[:order]
 		r.LinearOnly = r.LinearOnly && len(r.Linear) > 0
 		return estim.Adapt(r)(ctx, data)
 	}
@@ -136,6 +146,7 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 	}
 	variance = max(variance, 1e-9)
 
+	_, order := byBIC(w.y, w.columns[:w.own], nil)
 	a, worse := gram.Clone(), 0
 	lambda, score = 1e4*variance, math.Inf(1)
 	for _, ratio := range []float64{1e4, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6} {
@@ -145,7 +156,7 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 		}
 		a.CopyFrom(gram)
 		a.AddDiag(trial)
-		mse, err := w.purgedError(ctx, a)
+		mse, err := w.purgedError(ctx, a, order)
 		if err != nil || fixed {
 			return trial, mse, err
 		}

@@ -91,12 +91,12 @@ func TestPurgedErrorMatchesRefits(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.AddDiag(lambda)
-	got, err := w.purgedError(t.Context(), a)
+	got, err := w.purgedError(t.Context(), a, w.own)
 	if err != nil {
 		t.Fatal(err)
 	}
 
-	fit, want := withOwnLags(krr.Regressor{Bandwidth: []float64{bandwidth}, Lambda: estim.Fixed(lambda)}), 0.0
+	fit, want := estim.Adapt(krr.Regressor{Bandwidth: []float64{bandwidth}, Lambda: estim.Fixed(lambda), Linear: OwnLags(data)}), 0.0
 	for i, outcome := range data.Y {
 		var apart []int // from both rows of i's run of two
 		for k := range data.Y {

@@ -12,13 +12,13 @@ import (
 )
 
 // purgedError returns the mean squared error of kernel ridge, with an intercept and
-// own lags unpenalised, when each pair is predicted without any pair whose outcome
+// order own lags unpenalised, when each pair is predicted without any pair whose outcome
 // overlaps its own. a is K + λI, and is overwritten. A singular system scores +Inf.
 //
 // Groups can't express this, as pairs on either side of a cut overlap too. With P
 // the leading block of the bordered system's inverse, leaving out the rows B gives
 // the residuals (P_BB)⁻¹(Py)_B, of which those far enough inside B count.
-func (w *window) purgedError(ctx context.Context, a *mat.Sym) (mse float64, err error) {
+func (w *window) purgedError(ctx context.Context, a *mat.Sym, order int) (mse float64, err error) {
 	defer func() {
 		if _, singular := errors.AsType[*solve.PivotError](err); singular {
 			mse, err = math.Inf(1), nil
@@ -34,7 +34,7 @@ func (w *window) purgedError(ctx context.Context, a *mat.Sym) (mse float64, err 
 		return 0, err
 	}
 	u := make([]float64, n)
-	for _, f := range w.unpenalised() {
+	for _, f := range w.unpenalised(order) {
 		p.MulVec(u, f)
 		p.AddOuter(-1/asm.Dot(f, u), u, u)
 	}
@@ -65,10 +65,10 @@ func (w *window) purgedError(ctx context.Context, a *mat.Sym) (mse float64, err 
 	return mse, nil
 }
 
-// unpenalised returns independent columns that span the constant and the own lags.
-func (w *window) unpenalised() [][]float64 {
+// unpenalised returns independent columns that span the constant and the first own lags.
+func (w *window) unpenalised(order int) [][]float64 {
 	n, fit := len(w.y), newNested(w.y)
-	for _, column := range w.columns[:w.own] {
+	for _, column := range w.columns[:order] {
 		fit.add(column)
 	}
 	columns := [][]float64{slices.Repeat([]float64{1}, n)}
