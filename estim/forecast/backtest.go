@@ -17,9 +17,9 @@ type record struct {
 	first   int     // the row of origins[0]
 	origins []entry // up to To
 
-	entrants []entrant     // the autoregression first
-	dropped  []atomic.Bool // for each other series, whether a window left it out
-	final    *window       // the one at To
+	entrants []entrant      // the autoregression first
+	dropped  []atomic.Int64 // for each other series, the windows in which it lost lags
+	final    *window        // the one at To
 }
 
 // An entry is what is known of one origin.
@@ -36,7 +36,7 @@ type entrant struct {
 }
 
 func (j *job) newRecord(horizon int) *record {
-	r := &record{job: j, horizon: horizon, first: min(j.From, j.To), dropped: make([]atomic.Bool, len(j.table.Others))}
+	r := &record{job: j, horizon: horizon, first: min(j.From, j.To), dropped: make([]atomic.Int64, len(j.table.Others))}
 	r.origins = make([]entry, j.To+1-r.first)
 	enter := func(m Method, benchmark predictor) {
 		r.entrants = append(r.entrants, entrant{m, benchmark, new(work.FirstError)})
@@ -134,7 +134,7 @@ func (r *record) visit(ctx context.Context, w *window, followers []follower) {
 	if wanted {
 		r.origins[origin-r.first] = entry{w.transform, steps}
 		for _, j := range w.dropped {
-			r.dropped[j].Store(true)
+			r.dropped[j].Add(1)
 		}
 	}
 }

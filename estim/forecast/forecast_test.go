@@ -225,7 +225,7 @@ func TestSeriesWithHolesLeaveTheWindowAndRowsStay(t *testing.T) {
 	full.Others[0].Transform, holed.Others[0].Transform = forecast.Level, forecast.Level
 	holed.Others[0].Values[40], holed.Others[0].Values[79] = math.NaN(), math.NaN()
 	r := run(t, f, holed)
-	wantNote(t, r, "left out of the last forecast")
+	wantNote(t, r, "at most their older lags")
 	got, with, alone := score(t, r.Backtests[0], "ols"), score(t, run(t, f, full).Backtests[0], "ols"), score(t, run(t, f, without).Backtests[0], "ols")
 	for i, origin := range r.Backtests[0].Origins {
 		want := with.Forecasts[i]
@@ -365,5 +365,56 @@ func TestOverlappingOutcomesDoNotFoolKernelRidge(t *testing.T) {
 	b := run(t, f, table).Backtests[0]
 	if purged, plain := score(t, b, "krr").RelativeMSE, score(t, b, "singly").RelativeMSE; !(purged < 1.15 && plain > purged+0.15) {
 		t.Errorf("with nothing to learn, the relative MSE is %.2f, and %.2f when pairs are left out singly", purged, plain)
+	}
+}
+
+func TestKernelRidgeLosesLittleWithNothingToLearn(t *testing.T) {
+	// With all four lags unpenalised, windows this short lose about 10%.
+	const series = 12
+	f := forecast.Forecaster{Methods: []forecast.Method{forecast.KernelRidge("krr", krr.Regressor{Kernel: kern.Gaussian{}})}, Lags: 4, Retune: 30}
+	var logRatio float64
+	for seed := range uint64(series) {
+		rng := rand.New(rand.NewPCG(seed, 12))
+		table := univariate(60, func(y []float64, t int) float64 { return y[t-1] + rng.NormFloat64() })
+		logRatio += math.Log(score(t, run(t, f, table).Backtests[0], "krr").RelativeMSE) / series
+	}
+	if ratio := math.Exp(logRatio); !(ratio < 1.05) {
+		t.Errorf("the relative MSE on random walks is %.3f", ratio)
+	}
+}
+
+func TestLateSeriesKeepsItsOlderLags(t *testing.T) {
+	table := economy(80, 7)
+	orders := table.Others[0].Values
+	copy(orders, orders[1:]) // they now lead sales by two rows
+	f := forecast.Forecaster{Methods: []forecast.Method{ols}, Lags: 2}
+	orders[78], orders[79] = 2, 0
+	want := score(t, run(t, f, table).Backtests[0], "ols")
+	orders[79] = math.NaN()
+	if got := score(t, run(t, f, table).Backtests[0], "ols"); !(math.Abs(got.Next.Value-want.Next.Value) < 0.5) {
+		t.Errorf("the forecast is %v, and %v with the last orders, which don't matter", got.Next.Value, want.Next.Value)
+	}
+}
+
+func TestIntervalDoesNotCountOnASeriesThatIsMissing(t *testing.T) {
+	for _, hole := range []int{79, 77} {
+		table := economy(80, 7)
+		table.Others[0].Values[hole] = math.NaN()
+		r := run(t, forecast.Forecaster{Methods: []forecast.Method{ols}}, table)
+		wantNote(t, r, "no narrower than the autoregression's")
+		got, ar := score(t, r.Backtests[0], "ols").Next, score(t, r.Backtests[0], "ar").Next
+		if !(got.Upper-got.Lower > 0.99*(ar.Upper-ar.Lower)) {
+			t.Errorf("with a hole in row %d: %+v, and %+v from the autoregression", hole, got, ar)
+		}
+	}
+}
+
+func TestEmptyRowCostsNoSeries(t *testing.T) {
+	table := economy(80, 7)
+	for _, s := range append(table.Others, table.Target) {
+		s.Values[20] = math.NaN()
+	}
+	if s := score(t, run(t, forecast.Forecaster{Methods: []forecast.Method{ols}}, table).Backtests[0], "ols"); !(s.RelativeMSE < 0.5) {
+		t.Errorf("the relative MSE is %v, although orders lead sales", s.RelativeMSE)
 	}
 }

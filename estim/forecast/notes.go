@@ -48,7 +48,7 @@ func (j *job) notes(records []*record) (notes []string) {
 	}
 	ragged := func(k int) bool { return !known(j.table.Others[k].Values[j.To]) }
 	if names := j.others(func(k int) bool {
-		return !ragged(k) && slices.ContainsFunc(records, func(r *record) bool { return r.dropped[k].Load() })
+		return !ragged(k) && slices.ContainsFunc(records, func(r *record) bool { return r.dropped[k].Load() > 0 })
 	}); names != "" {
 		note("Left out of the windows in which they have holes: %s.", names)
 	}
@@ -56,7 +56,10 @@ func (j *job) notes(records []*record) (notes []string) {
 		note("%s ends at %s, before the table does. The last forecast starts there, and uses no later row.", target.Name, label(j.To))
 	}
 	if names := j.others(ragged); names != "" {
-		note("Without a value at %s, and so left out of the last forecast and of any window in which they have holes: %s.", label(j.To), names)
+		note("Without a value at %s, so that the last forecast has at most their older lags: %s.", label(j.To), names)
+	}
+	if slices.ContainsFunc(records, (*record).deprived) {
+		note("The last forecast lacks values that the backtest had, so methods that use other series get an interval no narrower than the autoregression's.")
 	}
 	return notes
 }

@@ -60,11 +60,22 @@ func (j *job) newPlan(horizon, first, last int) *plan {
 
 	for _, s := range j.table.Others {
 		t := resolve(s)
-		p.others = append(p.others, difference(t.scale(s.Values[p.offset:last+1]), t.order()))
+		p.others = append(p.others, difference(p.bridge(t.scale(s.Values[p.offset:last+1])), t.order()))
 		p.differenced = append(p.differenced, s.Transform == Auto && t != Level)
 		p.depth = max(p.depth, j.Lags-1+t.order())
 	}
 	return p
+}
+
+// bridge fills the holes that z shares with the target from the past, and returns z. They
+// are periods without a record, such as holidays, which would otherwise cost every series.
+func (p *plan) bridge(z []float64) []float64 {
+	for t := 1; t < len(z); t++ {
+		if !known(z[t]) && !known(p.table.Target.Values[p.offset+t]) {
+			z[t] = z[t-1]
+		}
+	}
+	return z
 }
 
 // holds reports whether the plan can serve an origin: a logarithm that was

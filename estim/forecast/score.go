@@ -47,6 +47,7 @@ func (r *record) score() (Backtest, error) {
 	}
 
 	var reference []float64 // the autoregression's errors
+	var leastWidth float64  // of the intervals of entrants that use other series
 	for e, entrant := range r.entrants {
 		if _, err := entrant.failure.First(); err != nil {
 			if entrant.Name == Autoregression {
@@ -70,7 +71,14 @@ func (r *record) score() (Backtest, error) {
 			s.RelativeMSE = (s.RMSE / base) * (s.RMSE / base)
 			s.DM, s.PValue = dieboldMariano(errs, reference, r.horizon)
 		}
-		s.Next = r.next(e, b.Actual[:settled], s.Forecasts[:settled])
+		scale, width := r.width(b.Actual[:settled], s.Forecasts[:settled])
+		switch {
+		case entrant.Name == Autoregression && r.deprived():
+			leastWidth = width
+		case entrant.Name == PrincipalComponents || !s.Benchmark:
+			width = max(width, leastWidth)
+		}
+		s.Next = r.next(e, scale, width)
 		b.Scores = append(b.Scores, s)
 	}
 	slices.SortStableFunc(b.Scores, func(a, b Score) int { return cmp.Compare(a.RMSE, b.RMSE) })
@@ -84,20 +92,34 @@ func rms(errs []float64) (norm float64) {
 	return norm / math.Sqrt(float64(len(errs)))
 }
 
-// next returns an entrant's forecast from the last origin, given its record.
-func (r *record) next(entrant int, actual, forecasts []float64) Forecast {
-	last := r.origins[r.To-r.first]
-	step := last.steps[entrant]
-	f := Forecast{Value: r.reported(r.To, step), Target: last.transform.advance(r.table.Target.Values[r.To], step)}
+// deprived reports whether the last window lacks values of a series that most of the
+// backtest had. Its errors then flatter a method that leans on that series.
+func (r *record) deprived() bool {
+	return slices.ContainsFunc(r.final.dropped, func(j int) bool { return 2*r.dropped[j].Load() < int64(len(r.origins)) })
+}
 
-	// A series that grows by factors also errs by factors.
-	scale := Level
-	if last.transform.logged() && !r.reportsGrowth() && !slices.ContainsFunc(slices.Concat(actual, forecasts), func(v float64) bool { return v <= 0 }) {
+// width returns half the width of an interval, given a record of forecasts, and the
+// scale that it is on: a series that grows by factors also errs by factors.
+func (r *record) width(actual, forecasts []float64) (scale Transform, half float64) {
+	scale = Level
+	if r.final.transform.logged() && !r.reportsGrowth() && !slices.ContainsFunc(actual, func(v float64) bool { return v <= 0 }) {
 		scale = Log
 	}
 	errs := scale.scale(actual)
 	asm.Axpy(-1, scale.scale(forecasts), errs)
-	width := halfWidth(errs, r.horizon, r.Level)
+	for i, e := range errs {
+		if !known(e) { // a forecast below zero has no logarithm
+			errs[i] = 1 - forecasts[i]/actual[i]
+		}
+	}
+	return scale, halfWidth(errs, r.horizon, r.Level)
+}
+
+// next returns an entrant's forecast from the last origin.
+func (r *record) next(entrant int, scale Transform, width float64) Forecast {
+	last := r.origins[r.To-r.first]
+	step := last.steps[entrant]
+	f := Forecast{Value: r.reported(r.To, step), Target: last.transform.advance(r.table.Target.Values[r.To], step)}
 	f.Lower, f.Upper = scale.advance(f.Value, -width), scale.advance(f.Value, width)
 	return f
 }

@@ -24,7 +24,7 @@ type window struct {
 	names   []estim.Column
 	own     int         // how many are the target's
 	current [][]float64 // those that hold the other series at lag 0
-	dropped []int       // the other series that have holes here
+	dropped []int       // the other series that lose lags to holes here
 
 	x *mat.Dense // columns as a matrix, once it has been asked for
 }
@@ -55,17 +55,22 @@ func (p *plan) newWindow(origin int) (*window, error) {
 		}
 		w.add(p.table.Target.Name+seasonSuffix, column)
 	}
-	for lag, column := range w.lags(p.steps) {
+	for lag, column := range w.lags(p.steps, 0) {
 		w.add(p.names[0][lag], column)
 	}
 	w.own = len(w.columns)
 	for j, series := range p.others {
-		lags := w.lags(series)
-		if lags == nil {
+		// A series that is published late still has its older lags.
+		late := 0
+		for late < w.Lags && !known(series[w.origin-late]) {
+			late++
+		}
+		lags := w.lags(series, late)
+		if lags == nil || late > 0 {
 			w.dropped = append(w.dropped, j)
 		}
 		for lag, column := range lags {
-			if w.add(p.names[1+j][lag], column) {
+			if lag >= late && w.add(p.names[1+j][lag], column) {
 				if restrain(column); lag == 0 {
 					w.current = append(w.current, column)
 				}
@@ -75,10 +80,10 @@ func (p *plan) newWindow(origin int) (*window, error) {
 	return w, nil
 }
 
-// lags returns a column for each lag of a series, or nil if any would have a hole.
-func (w *window) lags(series []float64) [][]float64 {
+// lags returns a column for each lag of a series from first on, or nil if any would have a hole.
+func (w *window) lags(series []float64, first int) [][]float64 {
 	columns, values := make([][]float64, w.Lags), make([]float64, w.Lags*len(w.rows))
-	for lag := range columns {
+	for lag := first; lag < w.Lags; lag++ {
 		column := values[lag*len(w.rows):][:len(w.rows):len(w.rows)]
 		for i, t := range w.rows {
 			if column[i] = series[t-lag]; !known(column[i]) {
