@@ -133,7 +133,11 @@ func backtestTable(r *forecast.Result, b forecast.Backtest) string {
 		if !math.IsNaN(s.Next.Lower) {
 			interval = shown(s.Next.Lower) + " to " + shown(s.Next.Upper)
 		}
-		row := []string{s.Method, layout.Number(s.RMSE, 4), fmt.Sprintf("%.3f", s.RelativeMSE), p, shown(s.Next.Value), interval}
+		relative := ">1000"
+		if s.RelativeMSE <= 1000 {
+			relative = fmt.Sprintf("%.3f", s.RelativeMSE)
+		}
+		row := []string{s.Method, layout.Number(s.RMSE, 4), relative, p, shown(s.Next.Value), interval}
 		if r.Quantity != r.Target {
 			row = append(row, layout.Number(s.Next.Target, 6))
 		}

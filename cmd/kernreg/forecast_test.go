@@ -81,7 +81,11 @@ func TestForecastContinuesTheCalendar(t *testing.T) {
 		"2022-07-18":          func(i int) string { return start.AddDate(0, 0, 28*i).Format(time.DateOnly) },
 		"2021-02-01":          func(i int) string { return start.AddDate(0, 0, i/5*7+i%5).Format(time.DateOnly) },
 		"2021-01-04T05:00:00": func(i int) string { return start.Add(time.Duration(i) * 15 * time.Minute).Format(time.DateTime) },
-		"105":                 func(i int) string { return fmt.Sprint(5 + 5*i) },
+		"2021-03-01": func(i int) string { // across the 53 weeks of 2020
+			year, week := start.AddDate(0, 0, 7*(i-12)).ISOWeek()
+			return fmt.Sprintf("%d-W%02d", year, week)
+		},
+		"105": func(i int) string { return fmt.Sprint(5 + 5*i) },
 	} {
 		var rows []string
 		for i := range 20 {
@@ -108,6 +112,8 @@ func TestForecastNeverTakesBrokenDatesAsConsecutive(t *testing.T) {
 	kernreg(t, tableOf(header, append(rows, ",1,2")), "forecast -").fails("line 42, column \"date\": the row has no date")
 	kernreg(t, "date,y\n1/7/1990,1\n1/7/1991,2\n1/7/1992,4\n", "forecast -").fails("--dates dmy or --dates mdy")
 	kernreg(t, "t,y\n1,1\n2,5\n3,2\n4,1\n5,7\n6,3\n8,2\n9,4\n", "forecast -").fails("8 follows 6")
+	kernreg(t, "year,week,y\n2021,1,1\n2021,2,5\n2021,3,2\n2021,5,1\n", "forecast -").fails("2021-02-01 follows 2021-01-18")
+	kernreg(t, "date,y\n2020-01-15,1\n2020-01-16,5\n2020-01-17,2\n2020-01-21,1\n", "forecast -").fails("the weekday 2020-01-20 is missing; if the gaps (1) are holidays")
 }
 
 func TestForecastWritesDatedForecasts(t *testing.T) {

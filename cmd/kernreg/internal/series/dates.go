@@ -18,6 +18,7 @@ var (
 	dateName  = regexp.MustCompile(`(?i:(^|[\s_.-])(date|datetime|timestamp|sasdate|year.?month|yyyymm(dd)?|datum|fecha))$|[a-z]Date$`)
 	countName = regexp.MustCompile(`^(t|time|period|step|hour|day|week|month|quarter)$`)
 	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d`)
+	isoWeek   = regexp.MustCompile(`^(\d{4})[ -]?[Ww](\d\d?)$`)
 )
 
 // findDates returns the columns that together date a row, the largest unit first.
@@ -43,9 +44,14 @@ func findDates(f *table.File, taken func(column int) bool) []int {
 		if month := named("month", "mon", "mm"); month != nil {
 			return slices.Concat(year, month, named("day", "dd"))
 		}
+		if week := named("week", "wk"); week != nil {
+			return append(year, week...)
+		}
 		return append(year, named("quarter", "qtr", "q")...)
 	}
-	if dated := find(func(_ int, col table.Column) bool { return dateName.MatchString(col.Name) }); dated != nil {
+	if dated := find(func(_ int, col table.Column) bool {
+		return dateName.MatchString(col.Name) || isoWeek.MatchString(col.Sample[0])
+	}); dated != nil {
 		return dated
 	}
 	return find(func(j int, col table.Column) bool {
@@ -73,8 +79,11 @@ func joinDate(f *table.File, columns []int, cell func(k int) string) string {
 	text := table.Level(cell(0))
 	for k := 1; k < len(columns); k++ {
 		separator, part := " ", table.Level(cell(k))
-		if strings.HasPrefix(table.Fold(f.Columns[columns[k]].Name), "q") && len(part) == 1 {
+		switch name := table.Fold(f.Columns[columns[k]].Name); {
+		case strings.HasPrefix(name, "q") && len(part) == 1:
 			separator = "Q"
+		case strings.HasPrefix(name, "w") && len(part) <= 2:
+			separator = "W"
 		}
 		text += separator + part
 	}
@@ -139,6 +148,20 @@ func readNumbers(cells []string) (r reading, bad int) {
 	return r, bad
 }
 
+// weekStart returns the Monday of an ISO week, such as 2024-W07.
+func weekStart(cell string) (time.Time, bool) {
+	parts := isoWeek.FindStringSubmatch(cell)
+	if parts == nil {
+		return time.Time{}, false
+	}
+	year, _ := strconv.Atoi(parts[1])
+	week, _ := strconv.Atoi(parts[2])
+	fourth := monthStart(year, 1).AddDate(0, 0, 3) // always in week 1
+	monday := fourth.AddDate(0, 0, 7*(week-1)-(int(fourth.Weekday())+6)%7)
+	_, found := monday.ISOWeek()
+	return monday, found == week
+}
+
 // readDates returns the reading of cells that spaces them most evenly, which tells
 // the first of each month from the first twelve days of January.
 func readDates(cells []string, order table.DateOrder) (best reading, bad int, err error) {
@@ -153,6 +176,9 @@ func readDates(cells []string, order table.DateOrder) (best reading, bad int, er
 	for _, order := range orders {
 		r, at := read(cells, dates, func(cell string) (time.Time, bool) {
 			t, ok := table.ParseDate(cell, order)
+			if !ok {
+				return weekStart(cell)
+			}
 			if t.Year() > 2045 && !strings.Contains(cell, strconv.Itoa(t.Year())) {
 				t = t.AddDate(-100, 0, 0) // a spreadsheet has cut 1959 to 59
 			}
@@ -187,6 +213,10 @@ func (r reading) check(lines []int, ignoreGaps bool) (row int, err error) {
 	}
 	if breaks := r.breaks(); len(breaks) > 0 && !ignoreGaps {
 		i := breaks[0]
+		if r.weekdays && r.times[i].Sub(r.times[i-1]) <= 10*day {
+			return r.order[i], fmt.Errorf("the dates have a gap: the weekday %s is missing; if the gaps (%d) are holidays, give --ignore-gaps",
+				r.format(r.after(r.times[i-1], 1)), len(breaks))
+		}
 		return r.order[i], fmt.Errorf("the dates have a gap: %s follows %s, where %s was due; "+
 			"add the missing rows, with empty cells if need be, or take the rows as consecutive with --ignore-gaps",
 			r.Label(i), r.Label(i-1), r.format(r.after(r.times[i-1], 1)))
