@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -15,7 +16,7 @@ import (
 type compareCommand struct {
 	Path    string   `arg:"" name:"data" help:"The table, or - for standard input."`
 	Methods []string `placeholder:"M" help:"Some of ${methods} (default: all that suit the table)."`
-	Folds   count    `placeholder:"K" help:"The number of folds (default: 10)."`
+	Folds   count    `placeholder:"K" help:"The number of folds (default: 10; 5 from 1,000 rows, 3 from 5,000)."`
 	Report  string   `placeholder:"PAGE" help:"Write a page of charts to this HTML file."`
 	JSON    bool     `help:"Print the ranking as JSON."`
 	Memory  byteSize `placeholder:"SIZE" help:"The most memory that the fits may take, such as 8GB (default: 2GiB)."`
@@ -56,6 +57,7 @@ func (c *compareCommand) Run(s *session) error {
 	}
 
 	limits := work.Limits{MaxMemory: int64(c.Memory)}
+	folds := cmp.Or(int(c.Folds), defaultFolds(len(data.Y)))
 	atOnce := fitsAtOnce(data, limits)
 	var candidates []estim.Candidate
 	skipped := []absence{}
@@ -64,10 +66,14 @@ func (c *compareCommand) Run(s *session) error {
 			skipped = append(skipped, absence{Method: m.label, Reason: why})
 			continue
 		}
+		if m.name == "krr" && len(c.Methods) == 0 && len(data.Y) > surveyRows {
+			m.settings.Rank = surveyRank
+			set.Notes = append(set.Notes, fmt.Sprintf("To save time, %s was held to rank %d. Named in --methods, it runs as in fit, and may do better.", m.label, surveyRank))
+		}
 		m.settings.Workers, m.settings.MaxMemory = max(1, runtime.GOMAXPROCS(0)/atOnce), limits.Memory()
 		candidates = append(candidates, estim.Candidate{Name: m.label, Fit: m.build(m.settings)})
 	}
-	cv := estim.CrossValidation{Folds: int(c.Folds), Seed: c.Data.Seed, Workers: atOnce, Progress: s.progress}
+	cv := estim.CrossValidation{Folds: folds, Seed: c.Data.Seed, Workers: atOnce, Progress: s.progress}
 	result, err := cv.Compare(s.ctx, data, candidates...)
 	if err != nil {
 		s.note(set.Notes...) // rows that were left out may be the cause
@@ -86,6 +92,25 @@ func (c *compareCommand) Run(s *session) error {
 		return errors.New("every method failed")
 	}
 	return err
+}
+
+// Kernel methods take time as the square or cube of the rows. Past surveyRows, a
+// comparison of all methods drops the local ones and holds kernel ridge to surveyRank.
+const (
+	surveyRows = 7500
+	surveyRank = 2000
+)
+
+// defaultFolds gives a larger table fewer folds. Each costs more, and every row is
+// still scored, by a fit that has rows to spare.
+func defaultFolds(rows int) int {
+	switch {
+	case rows < 1000:
+		return 10
+	case rows < 5000:
+		return 5
+	}
+	return 3
 }
 
 // fitsAtOnce returns how many fits can run side by side within the memory limit,
@@ -113,8 +138,8 @@ func unsuitable(method string, data estim.Data) string {
 	switch most, local := mostColumns[method]; {
 	case local && columns > most:
 		return fmt.Sprintf("neighbours are too far apart in more than %d columns", most)
-	case local && columns > 1 && rows > 10_000:
-		return "it takes too long with several columns and more than 10,000 rows"
+	case local && columns > 1 && rows > surveyRows:
+		return fmt.Sprintf("it takes too long with several columns and more than %s rows", layout.Count(surveyRows))
 	case (method == "ols" || method == "backward") && 5*(terms+2) > 4*rows:
 		return "it needs more rows than terms"
 	case method == "best-subset" && terms > 32:

@@ -86,3 +86,11 @@ func TestCompareRefusesBadFlags(t *testing.T) {
 		kernreg(t, fourRows, "compare - "+flags).fails(want)
 	}
 }
+
+func TestCompareTakesFewerFoldsOnALargerTable(t *testing.T) {
+	for flags, want := range map[string]string{"": "5-fold", " --folds 7": "7-fold"} {
+		if text := kernreg(t, noiseTable(1000, 1, 1), "compare - --methods ols"+flags).ok().stdout; !strings.Contains(text, want) {
+			t.Errorf("want %s:\n%s", want, text)
+		}
+	}
+}
