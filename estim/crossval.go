@@ -184,7 +184,7 @@ func (cv CrossValidation) run(ctx context.Context, s *split, candidates []Candid
 
 // predict fits without a fold, and fills in that fold's rows of dst.
 func (s *split) predict(ctx context.Context, fold int, fit FitFunc, dst []float64, workers int) error {
-	model, err := fit(ctx, s.Take(s.training(fold)))
+	model, err := fit(work.Trial(ctx), s.Take(s.training(fold)))
 	if err != nil {
 		return err
 	}

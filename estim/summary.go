@@ -1,5 +1,7 @@
 package estim
 
+import "strings"
+
 // A Summary describes a fit. Fields that do not apply to its method are zero.
 // Its String method lays it out for reading.
 type Summary struct {
@@ -66,6 +68,14 @@ type ErrorEstimate struct {
 	RMSE     float64
 	MeanRMSE float64 // of predicting the mean
 	LineRMSE Param   // of a straight line in all columns
+}
+
+// Nested begins the Scheme of an error for which tuning was repeated without each fold.
+const Nested = "nested"
+
+// Optimistic reports whether the rows that were held out for Error also guided the tuning.
+func (s Summary) Optimistic() bool {
+	return s.Error != nil && len(s.Tuned) > 0 && !strings.HasPrefix(s.Error.Scheme, Nested)
 }
 
 // R2 returns the share of the mean's squared error that a prediction with that

@@ -203,7 +203,7 @@ func (s Summary) errorText() string {
 	}
 	add("the mean", e.MeanRMSE)
 	text := layout.Table("l", rows)
-	if len(s.Tuned) > 0 {
+	if s.Optimistic() {
 		text += "\nThe same rows guided the tuning, so this fit's error is a little optimistic."
 	}
 	return text

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // A Method is an estimator as a backtest takes it. It is given each window as
@@ -64,6 +65,7 @@ func (f *follower) predict(ctx context.Context, w *window) (float64, error) {
 	if len(w.columns) == 0 || w.sd == 0 {
 		return w.restore(0), nil // there is nothing to learn but the mean
 	}
+	ctx = work.Trial(ctx)
 	data, query := w.data()
 	predict := func(model estim.Model) (float64, error) {
 		prediction, err := model.Predict(query)

@@ -17,7 +17,14 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 	if err != nil {
 		return err
 	}
-	residuals := h.divide(s.beta, math.NaN())
+	leftOut := h.divide(s.beta, math.NaN())
+	residuals, nested := leftOut, p.overtuned(ctx, s.table, chosen)
+	if nested {
+		if residuals, err = p.nestedResiduals(ctx, s, chosen, leftOut); err != nil {
+			return err
+		}
+		chosen.searched = sharedByFolds
+	}
 	heldOut := make([]float64, len(residuals))
 	for i, r := range residuals {
 		heldOut[s.sampleRow(i)] = p.encoding.unscaled(s.y[i] - r)
@@ -35,6 +42,9 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 		summary.Notes = append(summary.Notes, notEstimated)
 		return nil
 	}
+	if nested {
+		summary.Error.Scheme = p.nestedScheme()
+	}
 	variances, err := h.variances(ctx, p.lim)
 	if err != nil {
 		return err
@@ -48,7 +58,7 @@ func (p *problem) diagnoseExact(ctx context.Context, m *Model, s *solution, chos
 	if condition := s.trace * slices.Max(h.diagonal); condition > maxCondition {
 		diagnose.Warn(summary, estim.WarnIllConditioned, "", "The system is ill-conditioned, with a condition number near %.0e, so rounding may have changed the fit. Raise lambda.", condition)
 	}
-	if err := p.warnOfInterpolation(ctx, m, s, h, residuals, variances); err != nil {
+	if err := p.warnOfInterpolation(ctx, m, s, h, leftOut, variances); err != nil {
 		return err
 	}
 	p.warnOfEdges(summary, chosen)

@@ -86,6 +86,9 @@ func (t *tuner) race(ctx context.Context, lim work.Limits) (*candidate, error) {
 			slices.SortStableFunc(field, byScore)
 		}
 	}
+	if t.perColumn {
+		return field[max(slices.IndexFunc(field, (*candidate).perColumn), 0)], nil
+	}
 	return field[0], nil
 }
 

@@ -104,6 +104,7 @@ type problem struct {
 	meanWeight float64
 
 	exact      bool      // every row of the sample is to be a centre
+	perColumn  bool      // tuning must end with a bandwidth for each column
 	spreads    []float64 // by feature, once bandwidths have been searched
 	foundUnits *units.Units
 }
@@ -114,7 +115,8 @@ type parameters struct {
 	bandwidth []float64 // by column; 0 for a number that the kernel does not see
 	lambda    float64
 	tuned     []string
-	searched  int // how many numbers were tuned
+	searched  int  // how many numbers were tuned
+	perColumn bool // the bandwidths were tuned one by one
 	edges     []edge
 }
 

@@ -128,7 +128,11 @@ func selfKernel(k kern.Kernel, scaled, x, bandwidth []float64) float64 {
 // parameters returns what the candidate stands for.
 func (p *problem) parameters(c *candidate) parameters {
 	at := c.setting(c.theta)
-	chosen := parameters{kernel: c.kernel, tuned: p.unset(), searched: c.searched() + int(c.choices()), bandwidth: make([]float64, p.sample.P)}
+	chosen := parameters{kernel: c.kernel, tuned: p.unset(), bandwidth: make([]float64, p.sample.P)}
+	chosen.searched, chosen.perColumn = c.searched()+int(c.choices()), c.perColumn()
+	if p.Kernel == nil {
+		chosen.searched++
+	}
 	var given bool
 	if chosen.lambda, given = p.Lambda.Get(); !given {
 		chosen.lambda = min(max(at.lambda*p.meanWeight, math.SmallestNonzeroFloat64), math.MaxFloat64)

@@ -97,7 +97,7 @@ func (f Fit) errors(summary estim.Summary, scored scoring) section {
 		s, label = section{Heading: "Errors on held-out rows", Text: "Each row is predicted by a fit that did not see it. "}, "held-out prediction"
 	}
 	s.Text += "Predictions should follow the diagonal, and residuals should show neither a trend nor a funnel."
-	if scored.heldOut && len(summary.Tuned) > 0 {
+	if scored.heldOut && summary.Optimistic() {
 		s.Text += " The same rows guided the tuning, so the errors are a little optimistic."
 	}
 	dots := chart.Layer{Mark: chart.Dots, Color: chart.Blue, X: scored.predictions, Y: scored.residuals}
