@@ -418,3 +418,12 @@ func TestEmptyRowCostsNoSeries(t *testing.T) {
 		t.Errorf("the relative MSE is %v, although orders lead sales", s.RelativeMSE)
 	}
 }
+
+func TestKernelRidgeDoesNotExtrapolateAShock(t *testing.T) {
+	table := univariate(70, func(y []float64, t int) float64 { return 0.9 - 1.9*y[t-1]*y[t-1] })
+	table.Target.Values[69] = 8
+	f := forecast.Forecaster{Methods: []forecast.Method{forecast.KernelRidge("krr", krr.Regressor{})}, Lags: 1, From: 65, Retune: 50}
+	if got := score(t, run(t, f, table).Backtests[0], "krr").Next.Value; !(math.Abs(got) < 8) {
+		t.Errorf("from values within ±1 and then 8, the forecast is %v", got)
+	}
+}

@@ -17,7 +17,8 @@ import (
 // unpenalised linear terms, so that the kernel has only to explain what an
 // autoregression leaves. They are as many as BIC gives that autoregression, since each
 // needless one costs accuracy. They replace r's Linear, and there is always an intercept.
-// A Bandwidth in r is in standard deviations of the window.
+// A Bandwidth in r is in standard deviations of the window. Where an own lag is further
+// from the window's range than that range is wide, the autoregression stands in.
 //
 // Beyond one step ahead, what r leaves unset is tuned by predicting each pair without
 // those whose outcomes overlap its own.

@@ -66,6 +66,9 @@ func (f *follower) predict(ctx context.Context, w *window) (float64, error) {
 		return w.restore(0), nil // there is nothing to learn but the mean
 	}
 	ctx = work.Trial(ctx)
+	if f.tune != nil && w.shocked() {
+		return w.regress(nil), nil // this far out, a wide kernel swings like a polynomial
+	}
 	data, query := w.data()
 	predict := func(model estim.Model) (float64, error) {
 		prediction, err := model.Predict(query)

@@ -71,7 +71,7 @@ func (p *plan) newWindow(origin int) (*window, error) {
 		}
 		for lag, column := range lags {
 			if lag >= late && w.add(p.names[1+j][lag], column) {
-				if restrain(column); lag == 0 {
+				if column[len(w.y)] = restrained(column); lag == 0 {
 					w.current = append(w.current, column)
 				}
 			}
@@ -104,15 +104,21 @@ func (w *window) add(name string, column []float64) bool {
 	return varies
 }
 
-// restrain keeps the origin's value within one range's width of the window's
+// restrained returns the origin's value, kept within one range's width of the window's
 // range. Among many series one now and then jumps by hundreds of standard
 // deviations, about which the window says nothing.
-func restrain(column []float64) {
+func restrained(column []float64) float64 {
 	n := len(column) - 1
-	if v := column[n]; v < -3 || v > 3 { // a standardised column's bounds lie beyond ±2
+	if v := column[n]; v < -3 || v > 3 { // a standardised column's bounds lie beyond ±3
 		lo, hi := slices.Min(column[:n]), slices.Max(column[:n])
-		column[n] = max(2*lo-hi, min(v, 2*hi-lo))
+		return max(2*lo-hi, min(v, 2*hi-lo))
 	}
+	return column[n]
+}
+
+// shocked reports whether one of the target's own lags has made such a jump.
+func (w *window) shocked() bool {
+	return slices.ContainsFunc(w.columns[:w.own], func(column []float64) bool { return restrained(column) != column[len(w.y)] })
 }
 
 // restore turns a prediction of y into one of the target's scale.
