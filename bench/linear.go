@@ -73,13 +73,17 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 			}
 			train, test := linearData(shape[0], shape[1], 20, 1)
 			folds := make([]float64, len(train.Y))
-			for k, rows := range units.Find(train.X.Row, train.Y, nil).Folds(10, 0) {
+			sets, err := units.Find(b.Ctx, train.X.Row, train.Y, nil)
+			if err != nil {
+				return err
+			}
+			for k, rows := range sets.Folds(10, 0) {
 				for _, i := range rows {
 					folds[i] = float64(k)
 				}
 			}
 			var model *linear.Model
-			err := b.Compare(suite.Trial{
+			err = b.Compare(suite.Trial{
 				Name: name,
 				Ours: suite.Go{
 					Run: func() (err error) { model, err = t.ours.Fit(b.Ctx, train); return err },

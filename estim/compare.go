@@ -60,7 +60,7 @@ func (cv CrossValidation) Compare(ctx context.Context, data Data, candidates ...
 		}
 		names[c.Name] = true
 	}
-	s, err := cv.split(data)
+	s, err := cv.split(ctx, data)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type CrossValidation struct {
 // Predict returns, for each row, the prediction of a model that was fitted
 // without that row's fold. A row of weight zero gets NaN.
 func (cv CrossValidation) Predict(ctx context.Context, data Data, fit FitFunc) ([]float64, error) {
-	s, err := cv.split(data)
+	s, err := cv.split(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +57,11 @@ type split struct {
 	folds [][]int
 }
 
-func (cv CrossValidation) split(data Data) (*split, error) {
+func (cv CrossValidation) split(ctx context.Context, data Data) (*split, error) {
 	if cv.Folds < 0 || cv.Folds == 1 {
 		return nil, &ParamError{"Folds", fmt.Sprintf("%d is too few; give 2 or more", cv.Folds)}
 	}
-	place, err := usableRows(data)
+	place, err := usableRows(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,10 @@ func (cv CrossValidation) split(data Data) (*split, error) {
 	if len(s.Groups) == 0 {
 		s.Groups = nil
 	}
-	if s.units = units.Find(s.X.Row, s.Y, s.Groups); s.units.Len() < 3 {
+	if s.units, err = units.Find(ctx, s.X.Row, s.Y, s.Groups); err != nil {
+		return nil, err
+	}
+	if s.units.Len() < 3 {
 		return nil, fmt.Errorf("%w: cross-validation needs 3 distinct rows or groups, and there are %d", ErrTooFewRows, s.units.Len())
 	}
 	s.folds = s.units.Folds(cmp.Or(cv.Folds, 10), cv.Seed)
@@ -81,7 +84,7 @@ func (cv CrossValidation) split(data Data) (*split, error) {
 
 // usableRows returns the rows of positive weight. It checks their values too,
 // since an estimator would name a bad row by its place in a fold.
-func usableRows(data Data) (rows []int, err error) {
+func usableRows(ctx context.Context, data Data) (rows []int, err error) {
 	if err := data.CheckShape(); err != nil {
 		return nil, err
 	}
@@ -93,8 +96,8 @@ func usableRows(data Data) (rows []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, y := range data.Y {
-		w := data.weight(i)
+	for i := range work.Until(ctx, len(data.Y)) {
+		y, w := data.Y[i], data.weight(i)
 		if w == 0 {
 			continue
 		}
@@ -110,7 +113,7 @@ func usableRows(data Data) (rows []int, err error) {
 		}
 		rows = append(rows, i)
 	}
-	return rows, nil
+	return rows, ctx.Err()
 }
 
 func (d Data) weight(i int) float64 {

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"context"
 	"math"
 	"testing"
 
@@ -55,7 +56,8 @@ func (p linearProblem) agree(t *testing.T, e estim.Estimator[*linear.Model], con
 	if heldOut == nil {
 		return
 	}
-	for _, held := range units.Find(p.X.Row, p.Y, p.Groups).Folds(folds, 0) {
+	sets, _ := units.Find(context.Background(), p.X.Row, p.Y, p.Groups)
+	for _, held := range sets.Folds(folds, 0) {
 		want := p.predict(columns, held, twin(summary))
 		for _, i := range held {
 			near("held-out prediction", i, heldOut[i], want[i])

@@ -12,7 +12,7 @@ import (
 
 func newTestProblem(t *testing.T, r Regressor, data estim.Data) *problem {
 	t.Helper()
-	s, err := sample.New(data)
+	s, err := sample.New(t.Context(), data)
 	noError(t, err)
 	p, err := r.newProblem(s)
 	noError(t, err)

@@ -70,7 +70,7 @@ func (r Regressor) fitWithout(ctx context.Context, s *sample.Sample, fold []int)
 			rows = append(rows, i)
 		}
 	}
-	rest, err := sample.New(s.Take(rows))
+	rest, err := sample.New(ctx, s.Take(rows))
 	if err != nil {
 		return nil, err
 	}

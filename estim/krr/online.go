@@ -1,6 +1,7 @@
 package krr
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -263,7 +264,7 @@ func (o *Online) Snapshot() (*Model, error) {
 
 	p := *o.problem
 	var err error
-	if p.sample, err = sample.New(estim.Data{X: x, Y: make([]float64, len(beta)), Columns: fitted.Columns(o.Schema()), Target: p.sample.Target}); err != nil {
+	if p.sample, err = sample.New(context.Background(), estim.Data{X: x, Y: make([]float64, len(beta)), Columns: fitted.Columns(o.Schema()), Target: p.sample.Target}); err != nil {
 		return nil, err
 	}
 	return p.newModel(o.chosen, p.encoding.features(x), beta, coef)

@@ -1,6 +1,7 @@
 package krr
 
 import (
+	"context"
 	"hash/fnv"
 	"math"
 	"slices"
@@ -100,7 +101,7 @@ func codeSample(c *modelfile.Codec, s **sample.Sample) {
 	if c.Reading() && c.Require(schema != nil, "it has no columns") {
 		data.Columns = fitted.Columns(schema)
 		var err error
-		*s, err = sample.New(data)
+		*s, err = sample.New(context.Background(), data)
 		c.Require(err == nil, "its sample is inconsistent")
 	}
 }

@@ -35,7 +35,7 @@ func (plan *Plan) suitRank(ctx context.Context) error {
 	if !slices.Contains(tuned.tuned, "bandwidth") || isProduct(tuned.kernel) || int64(plan.rank) >= plan.rows || !short && !long {
 		return nil
 	}
-	pilot, err := plan.newPilot()
+	pilot, err := plan.newPilot(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,14 +86,14 @@ func (plan *Plan) part(limit int) (data estim.Data, random int) {
 	return s.Take(rows), len(rows) - (s.N - plan.random)
 }
 
-func (plan *Plan) newPilot() (_ *Plan, err error) {
+func (plan *Plan) newPilot(ctx context.Context) (_ *Plan, err error) {
 	pilot, p := *plan, *plan.problem
 	pilot.rank = min(plan.rank, pilotRank)
 	affordable := min(float64(plan.rows)/4, pilotWork/float64(pilot.rank*pilot.rank), mostSampleRows)
 	data, random := plan.part(max(int(affordable), 8*pilot.rank, leastPilotRows))
 	pilot.problem, pilot.random, pilot.rows = &p, random, int64(len(data.Y))
 	p.foundUnits, p.lim = nil, p.lim.Quiet()
-	p.sample, err = sample.New(data)
+	p.sample, err = sample.New(ctx, data)
 	return &pilot, err
 }
 

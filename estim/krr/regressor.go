@@ -59,10 +59,7 @@ type Regressor struct {
 // Fit returns the model of data. A system that is singular at the given Lambda gives
 // a [*SingularError].
 func (r Regressor) Fit(ctx context.Context, data estim.Data) (*Model, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	s, err := sample.New(data)
+	s, err := sample.New(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +225,7 @@ func (p *problem) choose(ctx context.Context) (parameters, error) {
 // units returns the sets of rows that are held out together.
 func (p *problem) units() *units.Units {
 	if p.foundUnits == nil {
-		p.foundUnits = p.sample.Units()
+		p.foundUnits, _ = p.sample.Units(context.Background()) // at most the rows of an exact fit or a survey
 	}
 	return p.foundUnits
 }

@@ -54,15 +54,12 @@ func (s *solution) warn(code estim.WarningCode, format string, args ...any) {
 // fit does what comes before and after every method. It calls solve only if the
 // target and at least one term vary.
 func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.Context, *design) (*solution, error)) (*Model, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	rows, err := sample.New(data)
+	rows, err := sample.New(ctx, data)
 	if err != nil {
 		return nil, err
 	}
 	d := &design{Sample: rows, settings: s}
-	if err := d.arrange(); err != nil {
+	if err := d.arrange(ctx); err != nil {
 		return nil, err
 	}
 	d.chooseTerms()
@@ -97,12 +94,15 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 }
 
 // arrange orders the rows by the sets in which they are held out.
-func (d *design) arrange() error {
+func (d *design) arrange(ctx context.Context) error {
 	if !d.holdOut {
 		d.order = sequence(d.N)
 		return nil
 	}
-	sets := d.Units()
+	sets, err := d.Units(ctx)
+	if err != nil {
+		return err
+	}
 	if sets.Len() < 2 {
 		return fmt.Errorf("%w: to tune or to estimate the error takes two distinct rows or groups, and there is one", estim.ErrTooFewRows)
 	}

@@ -49,7 +49,7 @@ func (e Polynomial) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 
 // prepare checks the data and settings, and makes a model with the given parameters.
 func (f *fitting) prepare(data estim.Data) (err error) {
-	if f.sample, err = sample.New(data); err != nil {
+	if f.sample, err = sample.New(f.ctx, data); err != nil {
 		return err
 	}
 	s := f.sample
@@ -84,7 +84,9 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 	if err := t.index(f.ctx, f.lim); err != nil {
 		return err
 	}
-	f.partition(t)
+	if err := f.partition(t); err != nil {
+		return err
+	}
 	m.smoother = new(newSmoother(t, kernel, degree, scale))
 	m.smoother.neighbors = f.Neighbors
 	f.model = m
@@ -92,17 +94,20 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 }
 
 // partition finds the rows that are held out together.
-func (f *fitting) partition(t *table) {
+func (f *fitting) partition(t *table) (err error) {
 	s := f.sample
 	if s.Groups == nil && t.oneColumn() && !t.hasCopies() {
 		f.units = units.Singles(s.N)
-	} else if f.units = s.Units(); !f.units.Single() {
+	} else if f.units, err = s.Units(f.ctx); err != nil {
+		return err
+	} else if !f.units.Single() {
 		t.unit = make([]int32, s.N)
 		for i, row := range f.origin {
 			t.unit[i] = int32(f.units.Of[row])
 		}
 	}
 	t.link()
+	return nil
 }
 
 // startingScales returns the scales of bandwidth, or of a rule of thumb if it is nil.

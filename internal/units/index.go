@@ -1,9 +1,12 @@
 package units
 
 import (
+	"context"
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // An Index finds rows by their values. It is safe for concurrent use.
@@ -16,10 +19,13 @@ type Index struct {
 }
 
 // NewIndex returns the index of n rows.
-func NewIndex(n int, row func(i int) []float64) *Index {
+func NewIndex(n int, row func(i int) []float64) *Index { return newIndex(context.Background(), n, row) }
+
+// newIndex leaves rows out if ctx ends.
+func newIndex(ctx context.Context, n int, row func(i int) []float64) *Index {
 	size := bits.Len(uint(n)) + 1
 	x := &Index{make([]int, n), row, make([]int32, 1<<size), 64 - size}
-	for i := range n {
+	for i := range work.Until(ctx, n) {
 		slot := x.slot(row(i))
 		if *slot == 0 {
 			*slot = int32(i + 1)

@@ -3,8 +3,11 @@
 package units
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // Units is a partition of the rows. Units are numbered by their first row.
@@ -34,48 +37,52 @@ func Singles(n int) *Units {
 
 // Find joins the rows that share a label in groups, which may be nil, and the
 // copies: rows with equal x whose y all agree. Rows with equal x and differing y
-// are honest replicates, and stay apart.
-func Find(row func(i int) []float64, y []float64, groups []int) *Units {
+// are honest replicates, and stay apart. The only error is ctx's.
+func Find(ctx context.Context, row func(i int) []float64, y []float64, groups []int) (*Units, error) {
 	grouped := make(forest, len(y))
-	for i := range grouped {
+	for i := range work.Until(ctx, len(y)) {
 		grouped[i] = i
 	}
 	first := map[int]int{}
-	for i, label := range groups {
-		if f, seen := first[label]; seen {
+	for i := range work.Until(ctx, len(groups)) {
+		if f, seen := first[groups[i]]; seen {
 			grouped.join(f, i)
 		} else {
-			first[label] = i
+			first[groups[i]] = i
 		}
 	}
 
 	// Copies have equal y, so if no value of y repeats, x need not be read.
-	twin := FirstEqual(len(y), func(i int) []float64 { return y[i : i+1] })
+	twin := newIndex(ctx, len(y), func(i int) []float64 { return y[i : i+1] }).First
 	for i, f := range twin {
 		if f != i {
-			twin = FirstEqual(len(y), row)
+			twin = newIndex(ctx, len(y), row).First
 			break
 		}
 	}
 	differs := make([]bool, len(y))
-	for i, f := range twin {
+	for i := range work.Until(ctx, len(y)) {
+		f := twin[i]
 		differs[f] = differs[f] || y[i] != y[f]
 	}
 	joined := slices.Clone(grouped)
-	for i, f := range twin {
-		if !differs[f] {
+	for i := range work.Until(ctx, len(y)) {
+		if f := twin[i]; !differs[f] {
 			joined.join(f, i)
 		}
 	}
-	u := joined.units()
+	u, err := joined.units(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// With few distinct values, copies can chain most groups into one unit, which
 	// would leave nothing to fit to. The groups alone are then the better guide.
 	for unit := 0; groups != nil && unit < u.Len(); unit++ {
 		if 2*len(u.Rows(unit)) > len(y) {
-			return grouped.units()
+			return grouped.units(ctx)
 		}
 	}
-	return u
+	return u, nil
 }
 
 // Shuffled returns the units' numbers in a seeded random order, the same on every platform.
@@ -121,9 +128,9 @@ func (f forest) join(a, b int) {
 	f[max(a, b)] = min(a, b)
 }
 
-func (f forest) units() *Units {
+func (f forest) units(ctx context.Context) (*Units, error) {
 	u := &Units{Of: make([]int, len(f)), Order: make([]int, len(f)), Start: make([]int, 1, len(f)+1)}
-	for i := range f {
+	for i := range work.Until(ctx, len(f)) {
 		if root := f.root(i); root == i {
 			u.Of[i] = u.Len()
 			u.Start = append(u.Start, 0)
@@ -136,9 +143,10 @@ func (f forest) units() *Units {
 		u.Start[unit+1] += u.Start[unit]
 	}
 	next := slices.Clone(u.Start)
-	for i, unit := range u.Of {
+	for i := range work.Until(ctx, len(f)) {
+		unit := u.Of[i]
 		u.Order[next[unit]] = i
 		next[unit]++
 	}
-	return u
+	return u, ctx.Err()
 }

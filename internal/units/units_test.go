@@ -1,6 +1,8 @@
 package units
 
 import (
+	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -27,7 +29,7 @@ func TestFind(t *testing.T) {
 		{"a copy joins two groups", []float64{1, 2, 2, 3, 4, 5}, []float64{1, 2, 2, 3, 4, 5}, []int{0, 0, 1, 2, 3, 3}, []int{0, 0, 0, 1, 2, 2}},
 		{"copies would join most groups", []float64{1, 2, 2, 3, 3, 4}, []float64{1, 2, 2, 3, 3, 4}, []int{0, 0, 1, 1, 2, 2}, []int{0, 0, 1, 1, 2, 2}},
 	} {
-		u := Find(column(c.x...), c.y, c.groups)
+		u, _ := Find(t.Context(), column(c.x...), c.y, c.groups)
 		if !slices.Equal(u.Of, c.want) {
 			t.Errorf("%s: got units %v, want %v", c.name, u.Of, c.want)
 		}
@@ -85,7 +87,7 @@ func TestFoldsAreEvenAndKeepUnitsWhole(t *testing.T) {
 		for i := range n {
 			x[i], groups[i] = float64(i), rng.IntN(n)
 		}
-		u := Find(column(x...), x, groups)
+		u, _ := Find(t.Context(), column(x...), x, groups)
 		folds := u.Folds(k, trial)
 		if len(folds) != min(k, u.Len()) {
 			t.Fatalf("%d folds of %d units, asked for %d", len(folds), u.Len(), k)
@@ -114,12 +116,28 @@ func TestFoldsAreEvenAndKeepUnitsWhole(t *testing.T) {
 // A seed must give the same model on 32-bit and 64-bit systems, and in later releases.
 func TestFoldsOfASeedAreFixed(t *testing.T) {
 	x := []float64{0, 1, 2, 3, 4, 5, 6, 7}
-	u := Find(column(x...), x, nil)
+	u, _ := Find(t.Context(), column(x...), x, nil)
 	want := [][]int{{3, 4, 6}, {1, 2, 5}, {0, 7}}
 	if got := u.Folds(3, 0); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %v", got, want)
 	}
 	if reflect.DeepEqual(u.Folds(3, 1), want) {
 		t.Error("another seed gives the same folds")
+	}
+}
+
+func TestFindStopsSoonAfterItsContextEnds(t *testing.T) {
+	const n = 20000
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	reads := 0
+	row := func(i int) []float64 {
+		if reads++; reads == 100 {
+			cancel()
+		}
+		return []float64{float64(i)}
+	}
+	if _, err := Find(ctx, row, make([]float64, n), make([]int, n)); !errors.Is(err, context.Canceled) || reads > n/10 {
+		t.Errorf("got %v after %d reads of %d rows", err, reads, n)
 	}
 }

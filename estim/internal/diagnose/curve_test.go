@@ -15,9 +15,9 @@ func TestCurveComparisonsMatchTheGeneralOnes(t *testing.T) {
 		data.Weights = append(data.Weights, float64(1+i%3))
 	}
 	s := newSample(t, data)
-	versusMean, versusLine, ok := compareCurve(s, s.Units(), heldOut)
+	versusMean, versusLine, ok := compareCurve(s, unitsOf(t, s), heldOut)
 
-	general := newTarget(s, s.Units())
+	general := newTarget(s, unitsOf(t, s))
 	for i, y := range data.Y {
 		model[i] = (y - heldOut[i]) / general.scale
 		general.scored += general.w[i]

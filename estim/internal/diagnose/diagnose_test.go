@@ -9,13 +9,14 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
 func newSample(t *testing.T, data estim.Data) *sample.Sample {
 	t.Helper()
-	s, err := sample.New(data)
+	s, err := sample.New(t.Context(), data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,10 +36,19 @@ func noisyLine(n, p int) estim.Data {
 	return data
 }
 
+func unitsOf(t *testing.T, s *sample.Sample) *units.Units {
+	t.Helper()
+	u, err := s.Units(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return u
+}
+
 func assess(t *testing.T, data estim.Data, heldOut []float64) (summary estim.Summary) {
 	t.Helper()
 	s := newSample(t, data)
-	if err := Assess(t.Context(), work.Limits{}, &summary, s, s.Units(), heldOut); err != nil {
+	if err := Assess(t.Context(), work.Limits{}, &summary, s, unitsOf(t, s), heldOut); err != nil {
 		t.Fatal(err)
 	}
 	return summary
@@ -92,7 +102,7 @@ func TestNarrowLooksPastARowsOwnUnit(t *testing.T) {
 	data := estim.Data{X: mat.NewDense(6, 1, []float64{0, 0.1, 10, 10.1, 20, 20.1}), Y: []float64{1, 2, 3, 4, 5, 6}}
 	for _, data.Groups = range [][]int{nil, {0, 0, 1, 1, 2, 2}} {
 		s, summary := newSample(t, data), estim.Summary{Bandwidth: []float64{1}}
-		if err := Narrow(t.Context(), &summary, s, s.Units(), 3); err != nil || summary.Warned(estim.WarnNarrow) != (data.Groups != nil) {
+		if err := Narrow(t.Context(), &summary, s, unitsOf(t, s), 3); err != nil || summary.Warned(estim.WarnNarrow) != (data.Groups != nil) {
 			t.Errorf("groups %v: %v, %v", data.Groups, summary.Warnings, err)
 		}
 	}

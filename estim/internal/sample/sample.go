@@ -4,6 +4,7 @@ package sample
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
 	"github.com/kernreg/kernreg/internal/units"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // A Sample is checked data without its rows of weight zero. Its slices may be the
@@ -25,7 +27,7 @@ type Sample struct {
 }
 
 // New checks data. Errors name rows by their place in data.
-func New(data estim.Data) (*Sample, error) {
+func New(ctx context.Context, data estim.Data) (*Sample, error) {
 	if err := data.CheckShape(); err != nil {
 		return nil, err
 	}
@@ -44,7 +46,7 @@ func New(data estim.Data) (*Sample, error) {
 	if err := s.dropWeightless(); err != nil {
 		return nil, err
 	}
-	if err := s.describe(); err != nil {
+	if err := s.describe(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -75,11 +77,11 @@ func (s *Sample) dropWeightless() error {
 }
 
 // describe finds the columns' ranges, and checks every value.
-func (s *Sample) describe() (err error) {
+func (s *Sample) describe(ctx context.Context) (err error) {
 	lo, hi := slices.Clone(s.X.Row(0)), slices.Clone(s.X.Row(0))
 	suspect := slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 })
 	suspect = suspect || slices.ContainsFunc(lo, func(v float64) bool { return !finite(v) })
-	for i := range s.N {
+	for i := range work.Until(ctx, s.N) {
 		row := s.X.Row(i)
 		lo, hi := lo[:len(row)], hi[:len(row)]
 		for j, v := range row {
@@ -92,17 +94,17 @@ func (s *Sample) describe() (err error) {
 	if s.Schema, err = estim.NewSchema(s.Columns, lo, hi); err != nil {
 		return err
 	}
-	for i, y := range s.Y {
+	for i := range work.Until(ctx, s.N) {
 		if suspect {
 			if err := s.Schema.Check(s.X.Row(i)); err != nil {
 				return fitted.AtRow(err, s.Origin(i))
 			}
 		}
-		if !finite(y) {
+		if y := s.Y[i]; !finite(y) {
 			return &estim.ValueError{Row: s.Origin(i), Column: s.Target, Value: y, Want: "a finite number"}
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -144,4 +146,6 @@ func (s *Sample) Base(method string, heldOut []float64) fitted.Base {
 }
 
 // Units returns the sets of rows that are held out together: groups and copies.
-func (s *Sample) Units() *units.Units { return units.Find(s.X.Row, s.Y, s.Groups) }
+func (s *Sample) Units(ctx context.Context) (*units.Units, error) {
+	return units.Find(ctx, s.X.Row, s.Y, s.Groups)
+}

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -14,7 +15,7 @@ var nan = math.NaN()
 
 func mustSample(t *testing.T, data estim.Data) *Sample {
 	t.Helper()
-	s, err := New(data)
+	s, err := New(t.Context(), data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +31,7 @@ func TestWeightlessRowsAreAbsentWhateverTheyHold(t *testing.T) {
 	if lo, hi := s.Schema.Range(0); s.N != 3 || lo != 1 || hi != 3 || s.Weight(1) != 2 || s.Origin(1) != 3 {
 		t.Errorf("got %+v, from %v to %v", s, lo, hi)
 	}
-	if units := s.Units().Of; !slices.Equal(units, []int{0, 0, 1}) {
+	if units, _ := s.Units(t.Context()); !slices.Equal(units.Of, []int{0, 0, 1}) {
 		t.Errorf("units are %v", units)
 	}
 	base := s.Base("test", []float64{10, 30, 20})
@@ -48,7 +49,7 @@ func TestBadValueIsFoundAnywhereAndNamedByTheCallersRow(t *testing.T) {
 			for j, name := range []string{"x1", "x2", "y", "weights"} {
 				data := estim.Data{X: mat.NewDense(5, 2, nil), Y: make([]float64, 5), Weights: []float64{0, 1, 1, 1, 1}}
 				*[]*float64{&data.X.Row(row)[0], &data.X.Row(row)[1], &data.Y[row], &data.Weights[row]}[j] = bad
-				_, err := New(data)
+				_, err := New(t.Context(), data)
 				if got, ok := errors.AsType[*estim.ValueError](err); !ok || got.Row != row || got.Column != name {
 					t.Errorf("%v in row %d of %s: got %v", bad, row, name, err)
 				}
@@ -115,5 +116,14 @@ func TestBandwidths(t *testing.T) {
 		if _, refused := errors.AsType[*estim.ParamError](err); !slices.Equal(got, c.want) || refused != (c.want == nil) {
 			t.Errorf("%v: got %v and %v, want %v", c.given, got, err, c.want)
 		}
+	}
+}
+
+func TestRowsAreNotCheckedAfterTheContextEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	data := estim.Data{X: mat.NewDense(2, 1, []float64{0, math.NaN()}), Y: []float64{1, 2}}
+	if _, err := New(ctx, data); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -35,7 +35,7 @@ func Each(ctx context.Context, batches iter.Seq2[estim.Data, error], layout *Lay
 		if err != nil {
 			return err
 		}
-		s, err := layout.check(batch, open)
+		s, err := layout.check(ctx, batch, open)
 		if bad, ok := errors.AsType[*estim.ValueError](err); ok {
 			bad.Row += int(before)
 		} else if err != nil && before > 0 {
@@ -53,11 +53,11 @@ func Each(ctx context.Context, batches iter.Seq2[estim.Data, error], layout *Lay
 }
 
 // check returns nil and no error for a batch with no rows that count.
-func (l *Layout) check(batch estim.Data, open bool) (*sample.Sample, error) {
+func (l *Layout) check(ctx context.Context, batch estim.Data, open bool) (*sample.Sample, error) {
 	if len(batch.Columns) == 0 {
 		batch.Columns = l.Columns
 	}
-	s, err := sample.New(batch)
+	s, err := sample.New(ctx, batch)
 	if errors.Is(err, estim.ErrTooFewRows) && (batch.X != nil || len(batch.Y) == 0) {
 		return nil, nil
 	}

@@ -69,7 +69,7 @@ func Take(ctx context.Context, batches iter.Seq2[estim.Data, error], size func(c
 	if v.Rows == 0 {
 		return nil, fmt.Errorf("%w: no row has a weight above zero", estim.ErrTooFewRows)
 	}
-	return v.finish()
+	return v.finish(ctx)
 }
 
 func (v *surveyor) read(ctx context.Context, s *sample.Sample, before int64) error {
@@ -150,7 +150,7 @@ func (v *surveyor) missed() (rows []row) {
 	return rows
 }
 
-func (v *surveyor) finish() (_ *Survey, err error) {
+func (v *surveyor) finish(ctx context.Context) (_ *Survey, err error) {
 	slices.SortFunc(v.drawn, func(a, b row) int { return cmp.Compare(a.place, b.place) })
 	rows, survey := slices.Concat(v.drawn, v.missed()), v.Survey
 	data := estim.Data{X: mat.NewDense(len(rows), len(v.Columns), nil), Columns: v.Columns, Target: v.target}
@@ -165,6 +165,6 @@ func (v *surveyor) finish() (_ *Survey, err error) {
 		}
 	}
 	survey.Random, survey.Groups = len(v.drawn), int64(len(v.groups))
-	survey.Sample, err = sample.New(data)
+	survey.Sample, err = sample.New(ctx, data)
 	return &survey, err
 }
