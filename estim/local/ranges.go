@@ -33,7 +33,7 @@ func (t *table) brackets() []bracket {
 }
 
 // bracketOf returns the bracket of a column, with that range, that is smoothed in that many dimensions.
-// It runs from a fifth of a small gap between values to a thousand times their range.
+// It runs from well below the gaps between values to a thousand times their range.
 func bracketOf(x []float64, extent float64, dimensions int) bracket {
 	some := make([]float64, 0, min(len(x), 4096))
 	for _, i := range diagnose.Spaced(len(x), cap(some)) {
@@ -52,6 +52,8 @@ func bracketOf(x []float64, extent float64, dimensions int) bracket {
 	gap := kth(gaps, (len(gaps)-1)/4)
 	if 2*len(gaps) > len(some) { // the rows that were passed over lie in the gaps
 		gap *= float64(len(some)) / float64(len(x))
+	} else { // values repeat, and may be best fitted wholly apart
+		gap /= 2.5
 	}
 	b := bracket{lo: math.Log(gap / 5), hi: math.Log(1e3 * extent), wide: math.Log(extent / 2)}
 	b.start = min(max(math.Log(ruleOfThumb(some, len(x), dimensions)), b.lo+0.5), b.wide)
