@@ -21,8 +21,19 @@ type descent struct {
 	coef   []float64
 	set    []int
 
+	lengths []float64 // the roots of the fold's norms
+
 	recent  [2]float64 // the last two λs, latest first; zero before there are any
 	earlier []float64  // the coefficients at the earlier of them
+}
+
+func newDescent(f *fold, t tracker) *descent {
+	q := len(f.terms)
+	d := &descent{fold: f, tracker: t, coef: make([]float64, q), earlier: make([]float64, q), lengths: make([]float64, q)}
+	for j, norm := range f.norms {
+		d.lengths[j] = math.Sqrt(norm)
+	}
+	return d
 }
 
 // aim sets the next penalty, and moves the coefficients to where they are heading:
@@ -102,7 +113,7 @@ func (d *descent) sweep(ctx context.Context) (active int, violation float64, err
 func (d *descent) closed(tolerance float64) bool {
 	size := math.Sqrt(d.total)
 	for _, j := range d.set {
-		size += math.Abs(d.coef[j]) * math.Sqrt(d.norms[j])
+		size += math.Abs(d.coef[j]) * d.lengths[j]
 	}
 	rounding := 0x1p-49 * size
 	shrink, rss := 1.0, max(d.rss(d.coef), 0)
@@ -113,7 +124,7 @@ func (d *descent) closed(tolerance float64) bool {
 		}
 		b := d.coef[j]
 		slope := d.slope(j) - d.l2*b
-		if bound := d.l1 + rounding*math.Sqrt(d.norms[j]); math.Abs(slope)*shrink > bound {
+		if bound := d.l1 + rounding*d.lengths[j]; math.Abs(slope)*shrink > bound {
 			shrink = bound / math.Abs(slope)
 		}
 		rss, penalty, aligned = rss+d.l2*b*b, penalty+d.l1*math.Abs(b), aligned+b*slope

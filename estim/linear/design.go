@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -35,9 +36,9 @@ type design struct {
 	unit       float64 // the scale that all terms share under NoScale, and otherwise 1
 }
 
-// weigh sets the roots of the weights, and returns the sample's heaviest row.
+// weigh sets the mean weight, and returns the sample's heaviest row.
 func (d *design) weigh() (heaviest int) {
-	d.root, d.meanWeight = slices.Repeat([]float64{1}, d.N), 1
+	d.meanWeight = 1
 	if d.Weights == nil {
 		return 0
 	}
@@ -46,9 +47,6 @@ func (d *design) weigh() (heaviest int) {
 		total += w / top
 	}
 	d.meanWeight = total / float64(d.N) * top
-	for i, row := range d.order {
-		d.root[i] = math.Sqrt(d.Weights[row]) / math.Sqrt(d.meanWeight)
-	}
 	return slices.Index(d.Weights, top)
 }
 
@@ -70,30 +68,36 @@ func (d *design) shrinkers() []float64 {
 	return append(powers, shrinker(slices.Min(d.Y), slices.Max(d.Y)))
 }
 
-// build puts the design in values, in two passes over the sample.
+// build puts the design in values, in two passes over the sample. Both read it in its
+// own order, which the CPU can prefetch.
 func (d *design) build(ctx context.Context, values []float64) error {
 	q, plain := len(d.terms), d.plain()
 	d.anchor = make([]float64, q+1)
 	if heaviest := d.weigh(); !d.noIntercept {
-		d.read(d.anchor, heaviest, plain)
+		copy(d.anchor, d.read(d.anchor[:q], heaviest, plain))
+		d.anchor[q] = d.Y[heaviest]
 	}
 	powers, anchor := d.shrinkers(), make([]float64, q+1)
 	asm.Mul(anchor, d.anchor, powers)
 	shifted := func(dst []float64, i int) {
-		d.read(dst, i, plain)
-		asm.Mul(dst, dst, powers)
-		asm.Axpy(-1, anchor, dst)
+		asm.Mul(dst[:q], d.read(dst[:q], i, plain), powers[:q])
+		asm.Axpy(-1, anchor[:q], dst[:q])
+		dst[q] = d.Y[i]*powers[q] - anchor[q]
 	}
-	sums := mat.NewDense(d.bands(q), 2*(q+1), nil)
-	err := d.inBands(ctx, q, func(band, lo, hi int) {
-		row, sum := make([]float64, q+1), sums.Row(band)
-		for i := lo; i < hi; i++ {
+	sums, rows := mat.NewDense(d.bands(q), 2*(q+1), nil), bandRows(q)
+	err := d.passLimits(q).Run(ctx, "", 1+d.bands(q), func(_, task int) error {
+		if task == 0 { // this is serial, and only the second pass needs it
+			return d.arrange(ctx)
+		}
+		row, sum := make([]float64, q+1), sums.Row(task-1)
+		for i := (task - 1) * rows; i < min(task*rows, d.N); i++ {
 			shifted(row, i)
 			w := d.Weight(i) / d.meanWeight / float64(d.N)
 			asm.Axpy(w, row, sum[:q+1])
 			asm.Mul(row, row, row)
 			asm.Axpy(w, row, sum[q+1:])
 		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -103,16 +107,22 @@ func (d *design) build(ctx context.Context, values []float64) error {
 	means := moments[:q+1]
 	factors := d.standardise(means, moments[q+1:], powers)
 
-	d.z, d.y = mat.NewDense(d.N, q, values), make([]float64, d.N)
+	place := make([]int, d.N)
+	for at, i := range d.order {
+		place[i] = at
+	}
+	d.z, d.y, d.root = mat.NewDense(d.N, q, values), make([]float64, d.N), make([]float64, d.N)
 	return d.inBands(ctx, q, func(_, lo, hi int) {
 		row := make([]float64, q+1)
 		for i := lo; i < hi; i++ {
-			shifted(row, d.order[i])
+			at := place[i]
+			d.root[at] = math.Sqrt(d.Weight(i)) / math.Sqrt(d.meanWeight)
+			shifted(row, i)
 			if asm.Axpy(-1, means, row); d.Weights != nil {
-				asm.Scale(d.root[i], row)
+				asm.Scale(d.root[at], row)
 			}
-			asm.Mul(d.z.Row(i), row[:q], factors[:q])
-			d.y[i] = row[q] * factors[q]
+			asm.Mul(d.z.Row(at), row[:q], factors[:q])
+			d.y[at] = row[q] * factors[q]
 		}
 	})
 }
@@ -122,10 +132,14 @@ func (d *design) bands(width int) int { return (d.N-1)/bandRows(width) + 1 }
 
 func bandRows(width int) int { return max(1<<17/(width+16), 32) }
 
+func (d *design) passLimits(width int) work.Limits {
+	return d.lim.Quiet().Sized(20 * float64(d.N) * float64(width+16))
+}
+
 // inBands runs do on bands of rows, for a pass over that many values in each row.
 func (d *design) inBands(ctx context.Context, width int, do func(band, lo, hi int)) error {
-	lim, rows := d.lim.Quiet().Sized(20*float64(d.N)*float64(width+16)), bandRows(width)
-	return lim.Split(ctx, "", d.N, rows, func(_, lo, hi int) error {
+	rows := bandRows(width)
+	return d.passLimits(width).Split(ctx, "", d.N, rows, func(_, lo, hi int) error {
 		do(lo/rows, lo, hi)
 		return nil
 	})

@@ -59,9 +59,6 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 		return nil, err
 	}
 	d := &design{Sample: rows, settings: s}
-	if err := d.arrange(ctx); err != nil {
-		return nil, err
-	}
 	d.chooseTerms()
 	if err := d.reserve("the standardised columns", 0); err != nil {
 		return nil, err

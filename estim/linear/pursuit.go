@@ -49,13 +49,14 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 		}
 	}
 	p.descents = make([]*descent, count)
+	grams := make([]gramTracker, count)
 	err = d.lim.Quiet().Sized(100*d.foldSpace(form)).Run(ctx, "", count, func(_, i int) error {
 		f := folds[i]
-		p.descents[i] = &descent{fold: f, coef: make([]float64, q), earlier: make([]float64, q), tracker: &rowTracker{f: f, columns: p.columns}}
+		p.descents[i] = newDescent(f, &rowTracker{f: f, columns: p.columns})
 		if form == primal {
-			t := &gramTracker{f, folds[0], mat.NewDense(q, q, nil), make([]float64, q)}
-			f.inner.CopyTo(t.gram)
-			p.descents[i].tracker, p.descents[i].set = t, sequence(q)
+			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, nil), make([]float64, q)}
+			f.inner.CopyTo(grams[i].gram)
+			p.descents[i].tracker, p.descents[i].set = &grams[i], sequence(q)
 		}
 		return nil
 	})

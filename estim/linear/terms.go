@@ -49,16 +49,16 @@ func (d *design) chooseTerms() {
 	}
 }
 
-// read puts in dst the terms and the target of a row of the sample.
-func (d *design) read(dst []float64, i int, plain bool) {
-	if row := d.X.Row(i); plain {
-		copy(dst, row)
-	} else {
-		for k, t := range d.terms {
-			dst[k] = t.of(row)
-		}
+// read returns the terms of a row of the sample: the row itself if plain, or else in space.
+func (d *design) read(space []float64, i int, plain bool) []float64 {
+	row := d.X.Row(i)
+	if plain {
+		return row
 	}
-	dst[len(d.terms)] = d.Y[i]
+	for k, t := range d.terms {
+		space[k] = t.of(row)
+	}
+	return space
 }
 
 // plain reports whether the terms are just the columns.

@@ -27,9 +27,10 @@ type tracker interface {
 
 // A gramTracker keeps the slopes of all terms, at a cost that does not grow with the rows.
 type gramTracker struct {
-	f, whole *fold
-	gram     *mat.Dense
-	slopes   []float64
+	f      *fold
+	whole  *gramTracker // of the whole design
+	gram   *mat.Dense
+	slopes []float64
 }
 
 func (t *gramTracker) restart(coef []float64, _ []int) {
@@ -51,14 +52,23 @@ func (t *gramTracker) rss(coef []float64) float64 {
 
 // heldSquares is the sum over all rows, less that over the training rows.
 func (t *gramTracker) heldSquares(coef []float64, _ []int) float64 {
-	image, shift := make([]float64, len(coef)), t.f.level-asm.Dot(t.f.mean, coef)
-	t.whole.inner.MulVec(image, coef)
-	all := t.whole.total - 2*asm.Dot(coef, t.whole.cov) + asm.Dot(coef, image) + t.whole.mass*shift*shift
+	whole, shift := t.whole.f, t.f.level-asm.Dot(t.f.mean, coef)
+	all := whole.total - 2*asm.Dot(coef, whole.cov) + whole.mass*shift*shift
+	for j, b := range coef {
+		if b != 0 {
+			// The lower triangle is enough. Its rows are cut at whole vectors, which are quicker.
+			row, cut := t.whole.gram.Row(j), j&^7
+			block := min(cut+8, len(coef))
+			all += b * (2*asm.Dot(row[:cut], coef[:cut]) + asm.Dot(row[cut:block], coef[cut:block]))
+		}
+	}
 	return max(all-t.rss(coef), 0)
 }
 
 func (t *gramTracker) among(_ context.Context, terms []int) (*mat.Sym, error) {
-	lower := mat.NewDense(len(terms), len(terms), nil)
+	buf := scratch.Get(len(terms) * len(terms))
+	defer scratch.Put(buf)
+	lower := mat.NewDense(len(terms), len(terms), *buf)
 	for i, j := range terms {
 		from, to := t.gram.Row(j), lower.Row(i)
 		for c, k := range terms[:i+1] {

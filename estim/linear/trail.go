@@ -61,13 +61,18 @@ func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*tr
 		return nil, err
 	}
 	t := &trail{mix: mix, coefs: make([][]float64, len(p.descents))}
-	stride, top := 1, p.threshold()/mix
+	stride, top, count := 1, p.threshold()/mix, len(p.descents)
 	if p.packed == nil {
-		stride = 5 // single points are too quick to share out, and a fold's matrix stays in cache
+		stride = rising // single points are too quick to share out, and a fold's matrix stays in cache
 	}
-	path, count := make([]penalty, stride), len(p.descents)
 	squares, coefs := mat.NewDense(stride, count, nil), mat.NewDense(stride*count, len(p.terms), nil)
-	for first := 0; math.Pow(ratio, float64(first)) > 1e-6; first += stride {
+	for first := 0; math.Pow(ratio, float64(first)) > 1e-6; first = len(t.lambdas) {
+		// Go as far as the first point at which the path could end.
+		steps := min(stride, max(t.best+rising+1-first, stride/2, 1))
+		if first < points {
+			steps = min(steps, points-first)
+		}
+		path := make([]penalty, steps)
 		for step := range path {
 			path[step] = penalty{top * math.Pow(ratio, float64(first+step)), mix}
 		}
@@ -102,12 +107,15 @@ func (p *pursuit) follow(ctx context.Context, lim work.Limits, mix float64) (*tr
 	return t, nil
 }
 
+// rising is the number of points after the best that show the error to be rising.
+const rising = 8
+
 // beyondBest reports whether the rest of a costly path has nothing to offer: the error has
 // been rising, and either the fits have grown large and clearly worse, or least squares
 // would gain on this one no more than it does from noise.
 func (p *pursuit) beyondBest(t *trail, active int) bool {
 	last, whole := len(t.squares)-1, p.descents[0]
-	if last < t.best+8 || t.squares[last] < slices.Max(t.squares[t.best:]) {
+	if last < t.best+rising || t.squares[last] < slices.Max(t.squares[t.best:]) {
 		return false
 	}
 	if q := float64(len(p.terms)); p.leastRSS > 0 && whole.rss(whole.coef)-p.leastRSS < q/2*p.leastRSS/(float64(p.N)-q) {
