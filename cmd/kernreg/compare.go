@@ -98,7 +98,7 @@ func (c *compareCommand) Run(s *session) error {
 // comparison of all methods drops the local ones and holds kernel ridge to surveyRank.
 const (
 	surveyRows = 7500
-	surveyRank = 2000
+	surveyRank = 1000
 )
 
 // defaultFolds gives a larger table fewer folds. Each costs more, and every row is
@@ -141,7 +141,7 @@ func unsuitable(method string, data estim.Data) string {
 	case local && columns > 1 && rows > surveyRows:
 		return fmt.Sprintf("it takes too long with several columns and more than %s rows", layout.Count(surveyRows))
 	case (method == "ols" || method == "backward") && 5*(terms+2) > 4*rows:
-		return "it needs more rows than terms"
+		return fmt.Sprintf("a fold leaves too few rows to fit %d coefficients without a penalty", terms+1)
 	case method == "best-subset" && terms > 32:
 		return "its searches take too long with more than 32 terms"
 	}
