@@ -17,8 +17,9 @@ type MemoryError = work.MemoryError
 // GOMAXPROCS. Results do not depend on n.
 func Workers(n int) Option { return func(l *work.Limits) { l.Workers = n } }
 
-// MaxMemory limits what a call may allocate. The default is 2 GiB, or 512 MiB on
-// 32-bit systems. A call that needs more returns a [*MemoryError].
+// MaxMemory limits the matrices that a call may allocate. The default is 2 GiB, or
+// 512 MiB on 32-bit systems. A call that needs more returns a [*MemoryError]. Here and
+// in kern and solve, packed copies of the operands do not count.
 func MaxMemory(bytes int64) Option { return func(l *work.Limits) { l.MaxMemory = bytes } }
 
 // OnProgress has report called, on the caller's goroutine, as a call advances.

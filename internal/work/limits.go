@@ -101,6 +101,15 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("%s needs %d bytes (%.3g GiB), over the memory limit of %.3g GiB; raise the limit or use less data",
-		e.What, e.Need, float64(e.Need)/(1<<30), float64(e.Limit)/(1<<30))
+	return fmt.Sprintf("%s needs %d bytes (%s), over the memory limit of %s; raise the limit or use less data",
+		e.What, e.Need, formatBytes(float64(e.Need)), formatBytes(float64(e.Limit)))
+}
+
+// formatBytes writes a size in the unit that suits it.
+func formatBytes(size float64) string {
+	units := []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	for ; size >= 1024 && len(units) > 1; units = units[1:] {
+		size /= 1024
+	}
+	return fmt.Sprintf("%.4g %s", size, units[0])
 }
