@@ -94,7 +94,7 @@ func (m Metric) window(t float64) float64 {
 		c := 1 - t*t*t
 		return c * c * c
 	}
-	return 1
+	return max(1, t) // so that NaN stays NaN
 }
 
 // Pair returns the profile of the metric between two points that are already scaled.

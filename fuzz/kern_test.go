@@ -155,8 +155,7 @@ func FuzzKernelGradients(f *testing.F) {
 				}
 				return sum
 			}
-			slack := map[bool]float64{true: 1e-6}[outliers] // the shares of far points carry ulp·1e9
-			r.near("by bandwidth", j, got[j], (weighted(step)-weighted(-step))/(2*step), (tol+slack)*float64(c.n*c.n))
+			r.near("by bandwidth", j, got[j], (weighted(step)-weighted(-step))/(2*step), tol*float64(c.n*c.n))
 
 			coef, query := r.input(c.n, 0), c.queries.Row(0)
 			e, err := kern.NewExpansion(c.kernel, c.x, c.h, coef)

@@ -7,8 +7,9 @@
 //	k(x, z) = exp(−½ Σ ((xⱼ−zⱼ)/hⱼ)²),
 //
 // and scikit-learn's gamma is 1/(2h²). Functions take one bandwidth for all columns,
-// or one for each. A bandwidth of +Inf ignores its column.
+// or one for each. A bandwidth of +Inf ignores its column, which must still be finite.
 //
-// Values stay accurate however far the points lie from the origin or from each
-// other, and are exactly 0 where an exponential would be subnormal.
+// A built-in kernel's values stay accurate however far the points lie from the origin
+// or from each other, and are exactly 0 where an exponential would be subnormal.
+// Points are not checked: a NaN in one makes its kernel values NaN.
 package kern

@@ -24,8 +24,10 @@ func BandwidthGradient(ctx context.Context, dst []float64, k Kernel, x *mat.Dens
 	s.checkPoint(dst)
 	weights, t, p := checkGram(w, x).Panels(), s.tiler(x), len(dst)
 	placed := t.placed
+	var rest []float64
 	if placed == nil {
-		f := s.frame(x)
+		var f frame
+		f, rest = s.exact()
 		placed = f.panels(x)
 		for i, u := range placed { // so that a slope of 0 never meets a square of +Inf
 			placed[i] = min(max(u, -1e150), 1e150)
@@ -58,6 +60,11 @@ func BandwidthGradient(ctx context.Context, dst []float64, k Kernel, x *mat.Dens
 	clear(dst)
 	for index := range t.bands() {
 		asm.Axpy(2*factor, partial.Row(index), dst)
+	}
+	for j, r := range rest {
+		if dst[j] *= r; s.metric != asm.Absolutes {
+			dst[j] *= r
+		}
 	}
 	return err
 }

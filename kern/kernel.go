@@ -7,8 +7,9 @@ import (
 )
 
 // A Kernel measures the likeness of two points. The kernels of this package run on
-// vector instructions. Any other type works too, through Eval, which must be
-// symmetric and safe for concurrent use, and must not change or keep its arguments.
+// vector instructions, if given as values and not pointers. Any other type works too,
+// through Eval, which must be symmetric and safe for concurrent use, and must not
+// change or keep its arguments.
 type Kernel interface {
 	// Eval returns k(x, z) for points that are already divided by their bandwidths.
 	Eval(x, z []float64) float64

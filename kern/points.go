@@ -123,7 +123,7 @@ func (ps *Points) eachBlock(ctx context.Context, opts []mat.Option, queries *mat
 ) error {
 	m, _ := queries.Dims()
 	lim := work.Resolve(opts).Sized(float64(m) * float64(ps.n+asm.Strip) * ps.pairFlops())
-	w, size := ps.wide(m), ps.rowsPerTask(ps.n, 1)
+	w, size := ps.wide(m), ps.rowsPerTask(ps.n)
 	if w != nil {
 		size = wideQueries
 	}
@@ -133,7 +133,7 @@ func (ps *Points) eachBlock(ctx context.Context, opts []mat.Option, queries *mat
 				return err
 			}
 		}
-		for step := ps.rowsPerTask(ps.n, 1); lo < hi && ctx.Err() == nil; lo += step {
+		for step := ps.rowsPerTask(ps.n); lo < hi && ctx.Err() == nil; lo += step {
 			direct(lo, min(hi, lo+step))
 		}
 		return ctx.Err()

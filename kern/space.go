@@ -38,6 +38,9 @@ func newSpace(k Kernel, x *mat.Dense, bandwidth []float64) (space, error) {
 		if s.scale[j] = 1 / h; !(h > 0 && finite(s.scale[j])) {
 			return s, fmt.Errorf("%w: the bandwidth of column %d is %v; it must be above 0", ErrParameter, j, h)
 		}
+		if s.compact() && h*s.scale[j] < 1 { // as for h = 49, which would let in a point on the edge
+			s.scale[j] = math.Nextafter(s.scale[j], math.MaxFloat64)
+		}
 	}
 	return s, nil
 }
@@ -104,6 +107,19 @@ func (f *frame) panels(x *mat.Dense) []float64 {
 	return data
 }
 
+// exact returns a frame that rounds no coordinate, however far out, as it only scales
+// by powers of two. Its differences are the true ones once multiplied by rest.
+func (s *space) exact() (f frame, rest []float64) {
+	p := len(s.scale)
+	f, rest = frame{space: space{s.form, make([]float64, p)}, centre: make([]float64, p)}, make([]float64, p)
+	for j, scale := range s.scale {
+		if fraction, exponent := math.Frexp(scale); scale > 0 {
+			f.scale[j], rest[j] = math.Ldexp(1, exponent-1), 2*fraction
+		}
+	}
+	return f, rest
+}
+
 // pairFlops is what a pair of points costs, for sizing parallel work.
 func (s *space) pairFlops() float64 {
 	flops := float64(4*len(s.scale) + 40)
@@ -113,8 +129,7 @@ func (s *space) pairFlops() float64 {
 	return flops
 }
 
-// rowsPerTask returns how many rows of that many pairs make a task of about
-// 0.1 ms, and at least least.
-func (s *space) rowsPerTask(pairs, least int) int {
-	return max(least, int(math.Min(1e7/s.pairFlops()/float64(pairs+asm.Strip), 4096)))
+// rowsPerTask returns how many rows of that many pairs make a task of about 0.1 ms.
+func (s *space) rowsPerTask(pairs int) int {
+	return max(1, int(math.Min(1e7/s.pairFlops()/float64(pairs+asm.Strip), 4096)))
 }

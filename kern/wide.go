@@ -29,7 +29,7 @@ type wide struct {
 // newWide returns nil if the product does not apply to the n points that get copies out.
 func (s *space) newWide(n int, get func(dst []float64, i int)) *wide {
 	p := len(s.scale)
-	if !s.smooth() || s.metric == asm.Absolutes || p < wideColumns {
+	if !s.smooth() || s.metric == asm.Absolutes || p < wideColumns || n == 0 {
 		return nil
 	}
 	w := &wide{frame: frame{space: *s, centre: make([]float64, p)}, n: n, depth: panel.Depth(p + 2)}

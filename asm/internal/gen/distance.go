@@ -65,8 +65,11 @@ func (r *routine) fold(metric string, d, t vec) {
 	if metric == "Uniform" {
 		r.load(w, constant(1-0x1p-53))
 		outside := r.above(t, w)
-		r.clearWhere(outside, d)
+		r.load(w, constant(1))
+		r.arith(maximum, w, w, t) // 1 inside, but NaN stays NaN
+		r.clearWhere(outside, w)
 		r.release(outside)
+		r.arith(mul, d, d, w)
 		return
 	}
 	r.load(w, constant(1))
