@@ -32,7 +32,7 @@ func (c Criterion) loss(ctx context.Context, lim work.Limits, s *smoother, rows 
 	}
 	t, err = s.run(ctx, lim, rows, p)
 	// Below this, residuals are rounding errors and must not decide anything.
-	floor := (1e-22*s.variance + 1e-300) * t.weight
+	floor := (1e-16*s.variance + 1e-300) * t.weight
 	if c != AICc {
 		sum := t.heldOut + 2*t.unserved()*t.weight*s.variance + floor
 		for j := range grad {

@@ -48,6 +48,9 @@ func (m *Model) UnmarshalBinary(file []byte) error {
 	}
 	read.smoother = new(newSmoother(s.table, s.shape, s.degree, s.scales(read.base.Summary.Bandwidth)))
 	read.smoother.neighbors = s.neighbors
+	if !read.bandwidthGiven {
+		read.smoother.guard()
+	}
 	*m = read
 	return nil
 }

@@ -182,6 +182,7 @@ func (f *fitting) describe() {
 		}
 		summary.Bandwidth = s.bandwidths(s.scale, f.sample.P)
 		s.scale = s.scales(summary.Bandwidth)
+		s.guard()
 	}
 	if s.neighbors > 0 {
 		summary.Details = append(summary.Details, estim.Detail{Name: "neighbors", Value: float64(s.neighbors)})

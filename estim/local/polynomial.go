@@ -95,12 +95,15 @@ const aliased = 1e-11
 // A term that the earlier ones determine is left out if they determine it at the
 // query too, as with a column of zeros and ones and its square: every solution then
 // has the same value. Otherwise the degree is lowered.
-func (w *window) solve() bool {
+func (w *window) solve() bool { return w.solveFirst(len(w.factors)) }
+
+// solveFirst is solve with only that many terms.
+func (w *window) solveFirst(terms int) bool {
 	w.accumulate()
 	if w.mass = w.moments[0]; !(w.mass > 1e-250) {
 		return false
 	}
-	w.terms = len(w.factors)
+	w.terms = terms
 	for t := 0; t < w.terms; t++ {
 		row, z := w.row(t), 1.0
 		for _, j := range w.factors[t] {

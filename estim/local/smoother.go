@@ -52,6 +52,11 @@ type smoother struct {
 	neighbors int       // if not 0, numeric bandwidths stretch until they reach that many rows
 	accuracy  accuracy
 
+	// A tuned bandwidth suits the training rows, and may leave a new row's window all
+	// but singular. So its fits are guarded against straying far from the targets' range.
+	guarded bool
+	targets interval
+
 	windows *sync.Pool // shared by the smoothers of one table and degree
 }
 
@@ -79,6 +84,19 @@ const (
 
 func newSmoother(t *table, k shape, degree int, scale []float64) smoother {
 	return smoother{table: t, shape: k, degree: degree, scale: scale, accuracy: exact, windows: new(sync.Pool)}
+}
+
+// guard makes the smoother lower the degree of a wild fit.
+func (s *smoother) guard() {
+	if s.guarded = s.degree > 0; !s.guarded {
+		return
+	}
+	s.targets = interval{asm.Min(s.y[:s.n]), s.y[0]}
+	for _, y := range s.y[:s.n] {
+		if y > s.targets.hi {
+			s.targets.hi = y
+		}
+	}
 }
 
 // over returns the same smoother for a table of some of its rows.

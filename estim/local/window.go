@@ -105,10 +105,37 @@ const (
 const underflow = 1417
 
 // fit weighs the rows and fits the polynomial. It reports false if no row has weight.
+func (w *window) fit(needs need) bool {
+	if !w.settle(needs) {
+		return false
+	}
+	for degree := w.s.degree - 1; degree >= 0 && w.s.guarded && w.wild(); degree-- {
+		w.solveFirst(min(w.terms, termCount(w.s.numeric, degree)))
+	}
+	return true
+}
+
+// wild reports whether the value lies outside the targets' range by over half of it, as
+// when a few rows that nearly coincide set the slope. Beyond the data's box, a
+// polynomial may climb ten such ranges for each width of the box.
+func (w *window) wild() bool {
+	s := w.s
+	excess := s.targets.gap(w.value) / (s.targets.hi - s.targets.lo)
+	if !(excess > 0.5) {
+		return false
+	}
+	beyond := 0.0
+	for j, v := range s.box(0)[:s.numeric] {
+		beyond += v.gap(w.place(j)) / (v.hi - v.lo)
+	}
+	return excess > math.Pow(1+10*beyond, float64(s.degree))-0.5 && !w.remote()
+}
+
+// settle is fit by the definition alone.
 //
 // The first try is right for nearly every query. Where it can't be shown to be,
 // the second starts from the nearest row, and the third leaves no row out.
-func (w *window) fit(needs need) bool {
+func (w *window) settle(needs need) bool {
 	s := w.s
 	if len(w.skip) == s.n {
 		return false

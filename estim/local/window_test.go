@@ -37,3 +37,21 @@ func TestPredictionVisitsFewRows(t *testing.T) {
 		}
 	}
 }
+
+func TestTunedFitDoesNotStrayFarFromTheTargets(t *testing.T) {
+	// Two close rows stand alone, so the line beside them is steep.
+	data := noisy(60, 1, 1, 0.01, func(x float64) float64 { return wave(2 * x) })
+	data.X.Set(0, 0, 3)
+	data.X.Set(1, 0, 3.001)
+	data.Y[0], data.Y[1] = 0.05, -0.05
+	tuned := fit(t, Polynomial{Degree: 1}, data)
+	given := fit(t, Polynomial{Degree: 1, Bandwidth: tuned.Summary().Bandwidth}, data)
+	near(t, "the fit by its definition", predict(t, given, 2.9), 10.05, 1e-6)
+	var loaded Model
+	must(0, loaded.UnmarshalBinary(must(tuned.MarshalBinary())(t)))(t)
+	for _, m := range []*Model{tuned, &loaded} {
+		near(t, "the tuned fit", predict(t, m, 2.9), 0, 0.05)
+	}
+	line := fit(t, Polynomial{Degree: 1}, curve(count(10), affine(count(10), 2, 1)))
+	near(t, "a line far beyond the data", predict(t, line, 1e4), 20001, 1e-9)
+}
