@@ -16,8 +16,8 @@ import (
 // Beyond that it tries every subset up to Size or MaxSize, if they are few enough.
 type BestSubset Forward
 
-// ErrSearchTooLarge is returned for a best-subset search that would not finish.
-var ErrSearchTooLarge = errors.New("the search for the best subset is too large")
+// ErrSearchTooLarge is returned by [BestSubset] and [CSR] for work that would not finish.
+var ErrSearchTooLarge = errors.New("the search over subsets is too large")
 
 // Fit fits the model to data.
 func (b BestSubset) Fit(ctx context.Context, data estim.Data) (*Model, error) {
@@ -31,11 +31,16 @@ func (b BestSubset) plan(d *design) (ladder, error) {
 	}
 	// A criterion's score at every size is worth having only while it is cheap.
 	pathless := q > 40 && b.Size == 0 && b.Criterion.informational()
+	advice := "choose by bic, give a small size"
+	if b.Size > 0 || b.Criterion == BIC {
+		advice = "give a smaller size"
+	}
+	shared := &budget{refusal: fmt.Errorf("%w: too many subsets of these %d terms fit about equally well; %s, or use stepwise or lasso", ErrSearchTooLarge, q, advice)}
 	search := func(ctx context.Context, f *fold, r *records) error {
 		if pathless || b.Size == 0 && f.hi > f.lo {
-			return branchAndBound(ctx, f, r, b.Criterion)
+			return branchAndBound(ctx, f, r, b.Criterion, shared)
 		}
-		return branchAndBound(ctx, f, r, CV)
+		return branchAndBound(ctx, f, r, CV, shared)
 	}
 	top := min(cmp.Or(b.Size, b.MaxSize, q), q, d.freedom())
 	if most := d.enumerable(); q > branchTerms || q > rows {

@@ -3,10 +3,8 @@ package linear
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/kernreg/kernreg/mat"
@@ -16,14 +14,12 @@ import (
 // branchTerms is the most terms that branch and bound takes: a bit each in a mask.
 const branchTerms = 64
 
-// branchBudget is the steps, of about a nanosecond each, that one search may expect to take.
-const branchBudget = 1e9
-
 // A tree searches subsets by dropping terms, as Furnival and Wilson did. Dropping never
 // lowers the RSS, so a branch is cut once it can't set a record at any size.
 type tree struct {
 	ctx            context.Context
 	f              *fold
+	budget         *budget
 	best           []float64 // the RSS to beat at each size; −Inf at those not wanted
 	masks          []uint64  // of the subsets that beat the greedy searches
 	slack          float64
@@ -48,12 +44,12 @@ type node struct {
 
 // branchAndBound finds the best subset of each size. Given a criterion, it finds only the
 // best of all by that, which is far less work, and other sizes keep greedy subsets.
-func branchAndBound(ctx context.Context, f *fold, r *records, by Criterion) error {
+func branchAndBound(ctx context.Context, f *fold, r *records, by Criterion, budget *budget) error {
 	if err := errors.Join(grow(ctx, f, r, true), shrink(ctx, f, r)); err != nil {
 		return ctx.Err()
 	}
 	q := len(f.terms)
-	t := &tree{ctx: ctx, f: f, best: slices.Repeat([]float64{math.Inf(-1)}, q+1), masks: make([]uint64, q+1), slack: r.slack, nodes: make([]node, q+1)}
+	t := &tree{ctx: ctx, f: f, budget: budget, best: slices.Repeat([]float64{math.Inf(-1)}, q+1), masks: make([]uint64, q+1), slack: r.slack, nodes: make([]node, q+1)}
 	for size, rss := range r.rss {
 		t.best[size] = rss - r.slack
 	}
@@ -152,11 +148,9 @@ func (t *tree) search(s *sweep, mask, kept uint64) {
 	for _, j := range root.terms[:root.free] {
 		t.weights[j] = -1 / (values[0] * s.left[j])
 	}
-	if root.free > 32 && t.estimate() > 2*branchBudget {
-		t.refuse()
-		return
+	if t.affordable() {
+		t.visit(0)
 	}
-	t.visit(0)
 }
 
 func (t *tree) record(mask uint64, size int, rss float64) {
@@ -171,43 +165,6 @@ func (t *tree) lower(size int, rss float64) {
 	for k := 0; k < len(t.best) && t.price > 0; k++ {
 		t.best[k] = min(t.best[k], max(rss, 2*t.slack)*math.Pow(t.price, float64(k-size)))
 	}
-}
-
-// estimate returns the steps that the search will take, from random walks down the tree (Knuth, 1975).
-func (t *tree) estimate() (steps float64) {
-	const walks = 300
-	rng := rand.New(rand.NewPCG(0, 0))
-	for range walks {
-		for depth, peers := 0, 1.0; ; depth++ {
-			n, child, before := &t.nodes[depth], &t.nodes[depth+1], t.steps
-			var open []int
-			for i := range n.free {
-				if t.descend(n, child, i) {
-					open = append(open, i)
-				}
-			}
-			if steps += peers * float64(t.steps-before) / walks; open == nil {
-				break
-			}
-			t.descend(n, child, open[rng.IntN(len(open))])
-			peers *= float64(len(open))
-		}
-	}
-	return steps
-}
-
-func (t *tree) refuse() {
-	t.err = fmt.Errorf("%w: too many subsets of these %d terms fit about equally well; choose by bic, give a small size, or use stepwise or lasso", ErrSearchTooLarge, len(t.f.terms))
-}
-
-// going reports whether the search may go on.
-func (t *tree) going() bool {
-	if t.err == nil && t.steps > t.checked+1<<18 {
-		if t.checked, t.err = t.steps, t.ctx.Err(); t.steps > 4*branchBudget {
-			t.refuse()
-		}
-	}
-	return t.err == nil
 }
 
 // visit tries the subsets below a node.

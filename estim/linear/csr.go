@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -75,6 +76,24 @@ func subsets(n, k int) float64 {
 
 func (c CSR) rounds(terms int) int { return (c.Subsets-1)/terms + 1 }
 
+// csrBudget is the most vector operations that all folds may take: some minutes' worth.
+const csrBudget = 2e12
+
+// steps returns the operations in one fold's fits up to size top.
+func (c CSR) steps(terms, top int) float64 {
+	q, most := float64(terms), float64(max(c.Subsets, terms))
+	var listed, drawn float64
+	for size := max(min(c.Size, top), 1); size <= top; size++ {
+		k, count := float64(size), subsets(terms, size)
+		if count > q && count <= most {
+			listed += 2 * count * (k + 4) * (q + 100)
+		} else {
+			drawn = max(drawn, min(count, most)*k*(3*k+400))
+		}
+	}
+	return listed + drawn
+}
+
 // csrBlock is the least number of terms that are shuffled together, if there are that many.
 const csrBlock = 128
 
@@ -82,6 +101,10 @@ const csrBlock = 128
 // blocks, and its subsets are the runs of neighbours in a block, taken as a ring.
 func (c CSR) climb(ctx context.Context, lim work.Limits, f *fold, top int) (*mat.Dense, error) {
 	q := len(f.terms)
+	if steps := c.steps(q, top) * float64(max(len(f.cuts), 1)); steps > csrBudget {
+		return nil, fmt.Errorf("%w: %d subsets of up to %d terms would take about %.0e operations; give fewer or a smaller size, or use ridge",
+			ErrSearchTooLarge, max(c.Subsets, q), top, steps)
+	}
 	sums := mat.NewDense(top+1, q, nil)
 	var drawn []int
 	for size := 1; size <= top; size++ {

@@ -34,6 +34,7 @@ type design struct {
 
 	meanWeight float64
 	unit       float64 // the scale that all terms share under NoScale, and otherwise 1
+	dwarfed    []int   // the terms that this leaves too small for a tuned penalty or a component to reach
 }
 
 // weigh sets the mean weight, and returns the sample's heaviest row.
@@ -158,6 +159,7 @@ func (d *design) standardise(means, squares, powers []float64) (factors []float6
 	}
 	if d.noScale && q > 0 {
 		d.unit = slices.Max(d.scale[:q])
+		d.dwarfed = slices.DeleteFunc(sequence(q), func(k int) bool { return d.scale[k] > 1e-6*d.unit })
 		copy(d.scale, slices.Repeat([]float64{d.unit}, q))
 	}
 	factors = make([]float64, q+1)

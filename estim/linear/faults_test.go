@@ -1,6 +1,7 @@
 package linear_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -93,13 +94,64 @@ func TestGreedySearchIsNotTheBestSubset(t *testing.T) {
 	}
 }
 
+func TestHopelessSearchIsRefusedByItsProbes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the probes take seconds under emulation")
+	}
+	// A search that ran to its limit would look at its context 15,000 times.
+	data := random(3, 200, 62, 1e6)
+	for _, e := range []linear.BestSubset{{Workers: 1}, {Workers: 1, Size: 25}} {
+		ctx := &countingContext{Context: t.Context()}
+		_, err := e.Fit(ctx, data)
+		if !errors.Is(err, linear.ErrSearchTooLarge) || strings.Contains(err.Error(), "bic") != (e.Size == 0) || ctx.looks > 3000 {
+			t.Errorf("size %d: got %v after %d looks at the context", e.Size, err, ctx.looks)
+		}
+	}
+}
+
+type countingContext struct {
+	context.Context
+	looks int
+}
+
+func (c *countingContext) Err() error {
+	c.looks++
+	return c.Context.Err()
+}
+
+func TestColumnDwarfedWithoutScalingIsNamed(t *testing.T) {
+	data := random(1, 40, 3, 0.1)
+	for i := range data.Y {
+		data.X.Row(i)[1] *= 1e-10
+	}
+	for _, e := range []estimator{
+		linear.Ridge{NoScale: true}, linear.Lasso{NoScale: true}, linear.ElasticNet{NoScale: true},
+		linear.PCR{NoScale: true}, linear.PLS{NoScale: true, Components: 3}, linear.ThreePass{NoScale: true},
+	} {
+		if s := mustFit(t, e, data).Summary(); !s.Warned(estim.WarnIllConditioned) {
+			t.Errorf("%T: the warnings are %v", e, s.Warnings)
+		}
+	}
+	for _, e := range []estimator{linear.Lasso{}, linear.Lasso{NoScale: true, Lambda: estim.Fixed(1e-14)}} {
+		s := mustFit(t, e, data).Summary()
+		if near(t, "slope", s.Coefficients[1].Value, -2e10, 0.05); len(s.Warnings) > 0 {
+			t.Errorf("%+v: the warnings are %v", e, s.Warnings)
+		}
+	}
+}
+
 func TestSearchTooLargeIsRefusedWithAlternatives(t *testing.T) {
 	for _, data := range []estim.Data{random(1, 80, 70, 1), random(1, 20, 50, 1)} {
 		if _, err := (linear.BestSubset{}).Fit(t.Context(), data); !errors.Is(err, linear.ErrSearchTooLarge) || !strings.Contains(err.Error(), "stepwise") {
 			t.Errorf("got %v", err)
 		}
 	}
-	if _, err := (linear.Backward{}).Fit(t.Context(), random(1, 20, 50, 1)); !errors.Is(err, estim.ErrTooFewRows) {
+	for _, e := range []linear.CSR{{Subsets: math.MaxInt32}, {Subsets: math.MaxInt, Size: 25}, {Subsets: math.MaxInt32, Size: 25}} {
+		if _, err := e.Fit(t.Context(), random(1, 80, 70, 1)); !errors.Is(err, linear.ErrSearchTooLarge) || !strings.Contains(err.Error(), "ridge") {
+			t.Errorf("%+v: got %v", e, err)
+		}
+	}
+	if _, err := (linear.Backward{}).Fit(t.Context(), random(1, 20, 50, 1)); !errors.Is(err, estim.ErrTooFewRows) || !strings.Contains(err.Error(), "needs 52 rows") {
 		t.Errorf("backward: got %v", err)
 	}
 }

@@ -75,6 +75,7 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 	if err != nil {
 		return nil, err
 	}
+	d.warnDwarfed(sol)
 	m, err := d.model(ctx, sol)
 	if err != nil {
 		return nil, err
@@ -88,6 +89,19 @@ func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.C
 		return nil, fmt.Errorf("%w: rescale the columns or the target", estim.ErrOverflow)
 	}
 	return m, ctx.Err()
+}
+
+// warnDwarfed says so if columns went unseen for their units. A λ that is given reaches them.
+func (d *design) warnDwarfed(sol *solution) {
+	_, penalised := sol.report.Lambda.Get()
+	if len(d.dwarfed) == 0 || penalised && len(sol.report.Tuned) == 0 || sol.report.Warned(estim.WarnIllConditioned) {
+		return
+	}
+	which := d.name(d.dwarfed[0])
+	if len(d.dwarfed) > 1 {
+		which += fmt.Sprintf(", like %d more,", len(d.dwarfed)-1)
+	}
+	sol.warn(estim.WarnIllConditioned, "Unscaled, the %s varies less than a millionth as much as the largest, and the fit may have missed it. Scale the columns.", which)
 }
 
 // arrange orders the rows by the sets in which they are held out.

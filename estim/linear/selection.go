@@ -53,8 +53,8 @@ func (s Stepwise) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 func (b Backward) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 	return Forward(b).fit(ctx, "backward", data, func(d *design) (ladder, error) {
 		if len(d.terms) >= d.freedom() {
-			return ladder{}, fmt.Errorf("%w: backward selection starts from all %d terms, which takes more than %d rows; use forward, stepwise or lasso",
-				estim.ErrTooFewRows, len(d.terms), d.N)
+			return ladder{}, fmt.Errorf("%w: backward selection starts from all terms, and for %d it needs %d rows, not %d; use forward, stepwise or lasso",
+				estim.ErrTooFewRows, len(d.terms), len(d.terms)+d.intercepts()+1, d.N)
 		}
 		l := Forward(b).ladder(d, shrink)
 		l.form, l.first, l.space = primal, math.MaxInt, func(int) float64 { return float64(len(d.terms)) * float64(len(d.terms)) }
