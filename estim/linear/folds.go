@@ -29,7 +29,7 @@ type fold struct {
 	mean  []float64  // of the basis's columns; zero with no intercept
 	level float64    // of the target, likewise
 
-	target []float64 // centred, and zero in the rows held out
+	target []float64 // centred, and zero in the rows held out; the primal form has no use for it
 	total  float64   // the sum of its squares
 	cov    []float64 // zᵀ·target, unless dual
 	norms  []float64 // the squares of each centred term; zero for one that is constant here, and if dual
@@ -138,9 +138,14 @@ func (f *fold) sum(rows *mat.Dense, lo int) {
 // subtractFrom turns sums over the rows held out into the problem on the others.
 func (f *fold) subtractFrom(whole *fold) {
 	f.mass = asm.Dot(f.root[:f.lo], f.root[:f.lo]) + asm.Dot(f.root[f.hi:], f.root[f.hi:])
-	f.target = slices.Clone(f.y)
-	f.level = f.centre(f.target)
-	f.total = asm.Dot(f.target, f.target)
+	buf := scratch.Get(f.N)
+	defer scratch.Put(buf)
+	target := *buf
+	copy(target, f.y)
+	f.level = f.centre(target)
+	if f.total = asm.Dot(target, target); f.form != primal {
+		f.target = slices.Clone(target)
+	}
 	asm.Scale(-float64(f.intercepts())/f.mass, f.mean) // as the whole design's sums are zero
 	asm.Scale(-1, f.cov)
 	asm.Axpy(1, whole.cov, f.cov)

@@ -42,7 +42,10 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 		return nil, err
 	}
 	p := &pursuit{design: d, folds: folds}
-	if form == byColumns {
+	var squares []float64 // for each fold's inner products, in one block so that it gets huge pages
+	if form == primal {
+		squares = panel.Uncleared(count * q * q)
+	} else {
 		p.columns, p.slopes = make([][]float64, q), mat.NewDense(count, q, nil)
 		if p.packed, err = d.pack(ctx); err != nil {
 			return nil, err
@@ -54,7 +57,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 		f := folds[i]
 		p.descents[i] = newDescent(f, &rowTracker{f: f, columns: p.columns})
 		if form == primal {
-			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, nil), make([]float64, q)}
+			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, squares[i*q*q:][:q*q]), make([]float64, q)}
 			f.inner.CopyTo(grams[i].gram)
 			p.descents[i].tracker, p.descents[i].set = &grams[i], sequence(q)
 		}
