@@ -84,8 +84,8 @@ func (s *solver) describe(summary *estim.Summary) {
 	summary.Rows, summary.Groups = s.sums.Rows(), s.groups
 	summary.Details = append(summary.Details, estim.Detail{Name: "rank", Value: float64(rank)})
 	if need := 8 * p.exactValues(summary.Rows); p.Rank == 0 && need > float64(p.lim.Memory()) {
-		note(summary, "The fit is low-rank, on %s of the rows as centres: an exact fit needs %.3g GiB, and the memory limit is %.3g GiB.",
-			layout.Count(int64(rank)), need/(1<<30), float64(p.lim.Memory())/(1<<30))
+		note(summary, "The fit is low-rank, on %s of the rows as centres: an exact fit needs %s, and the memory limit is %s.",
+			layout.Count(int64(rank)), work.FormatBytes(need), work.FormatBytes(float64(p.lim.Memory())))
 	}
 	if rank < s.rank {
 		note(summary, "The rank is %d and not %d, as further centres would add only rounding error.", rank, s.rank)

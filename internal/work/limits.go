@@ -102,11 +102,11 @@ type MemoryError struct {
 
 func (e *MemoryError) Error() string {
 	return fmt.Sprintf("%s needs %d bytes (%s), over the memory limit of %s; raise the limit or use less data",
-		e.What, e.Need, formatBytes(float64(e.Need)), formatBytes(float64(e.Limit)))
+		e.What, e.Need, FormatBytes(float64(e.Need)), FormatBytes(float64(e.Limit)))
 }
 
-// formatBytes writes a size in the unit that suits it.
-func formatBytes(size float64) string {
+// FormatBytes writes a size in the unit that suits it.
+func FormatBytes(size float64) string {
 	units := []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
 	for ; size >= 1024 && len(units) > 1; units = units[1:] {
 		size /= 1024

@@ -42,7 +42,7 @@ type surveyor struct {
 	rng      *rand.Rand
 	target   string
 	weighted bool
-	first    []float64
+	first    row
 	drawn    []row
 	shown    [][]*row // for each column, the first row with each trait
 	spare    int      // how many more such rows may be kept
@@ -54,8 +54,8 @@ type surveyor struct {
 func Take(ctx context.Context, batches iter.Seq2[estim.Data, error], size func(columns int) int, seed uint64) (*Survey, error) {
 	v := &surveyor{rng: rand.New(rand.NewPCG(seed, 0x73616d706c65)), groups: map[int]struct{}{}}
 	err := Each(ctx, batches, &v.Layout, func(s *sample.Sample, before int64) error {
-		if v.first == nil {
-			v.size, v.target, v.first, v.shown = size(s.P), s.Target, slices.Clone(s.X.Row(0)), make([][]*row, s.P)
+		if v.shown == nil {
+			v.size, v.target, v.shown = size(s.P), s.Target, make([][]*row, s.P)
 			v.spare = v.size
 		}
 		v.weighted = v.weighted || s.Weights != nil
@@ -90,6 +90,9 @@ func (v *surveyor) read(ctx context.Context, s *sample.Sample, before int64) err
 				v.groups[r.group] = struct{}{}
 			}
 		}
+		if len(v.drawn) == 0 {
+			v.first = r.copyTo(nil)
+		}
 		v.watch(r, watched)
 		// Reservoir sampling: row t takes a place with probability size/(t+1).
 		if len(v.drawn) < v.size {
@@ -109,7 +112,7 @@ func (r row) copyTo(x []float64) row {
 func (v *surveyor) watch(r row, columns []int) {
 	var kept *row
 	for _, j := range columns {
-		t, ok := v.trait(j, r.x, v.first)
+		t, ok := v.trait(j, r.x, v.first.x)
 		if !ok || v.shown[j][t] != nil || v.spare == 0 {
 			continue
 		}
@@ -142,6 +145,9 @@ func (v *surveyor) missed() (rows []row) {
 			}
 		}
 		for at, r := range shown {
+			if r != nil && len(v.Columns[j].Levels) == 0 && r.x[j] == v.drawn[0].x[j] {
+				r = &v.first // it is the one that stands out
+			}
 			if r != nil && !seen[at] && !taken[r.place] {
 				rows, taken[r.place] = append(rows, *r), true
 			}
