@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/solve"
 )
@@ -142,23 +143,25 @@ func (c *candidate) prior(theta, grad []float64) (penalty float64) {
 // ownKernelStep is that of the differences which stand in for the derivatives of a caller's kernel.
 const ownKernelStep = 1e-4
 
-// at returns the candidate's criterion with its prior at theta, and fills grad unless that is nil.
-func (c *candidate) at(ctx context.Context, s *scorer, theta, grad []float64) (float64, error) {
-	if grad == nil {
-		value, err := s.score(ctx, c.criterion, c.setting(theta), nil)
-		return value + c.prior(theta, nil), err
-	}
-	var g gradient
+// at returns the candidate's criterion with its prior at theta.
+func (c *candidate) at(ctx context.Context, s *scorer, theta []float64) (float64, error) {
+	value, err := s.score(ctx, c.criterion, c.setting(theta), nil)
+	return value + c.prior(theta, nil), err
+}
+
+// slopeAt is at, but also fills grad if the result is below ceiling.
+func (c *candidate) slopeAt(ctx context.Context, s *scorer, theta, grad []float64, ceiling float64) (float64, error) {
+	prior := c.prior(theta, nil)
+	g := gradient{ceiling: estim.Fixed(ceiling - prior)}
 	_, builtin := kern.Name(c.kernel)
 	if builtin && (c.perColumn() || c.free(atBandwidths)) {
 		g.bandwidth = make([]float64, len(c.spread))
 	}
 	value, err := s.score(ctx, c.criterion, c.setting(theta), &g)
-	if err != nil || math.IsInf(value, 1) {
-		return value, err
+	if clear(grad); err != nil || !g.wanted(value) {
+		return max(value+prior, ceiling), err
 	}
 	c.precision = g.precision
-	clear(grad)
 	grad[atLambda], grad[atUnitVariance] = g.lambda, g.unitVariance
 	for k := 0; g.bandwidth != nil && k < len(c.columns); k++ {
 		for _, v := range g.bandwidth[c.columns[k].first:][:c.columns[k].width] {
@@ -200,7 +203,7 @@ func (c *candidate) survey(ctx context.Context, s *scorer, from float64, noises 
 				continue
 			}
 			tried[point] = true
-			value, err := c.at(ctx, s, theta, nil)
+			value, err := c.at(ctx, s, theta)
 			if err != nil {
 				return err
 			}
@@ -224,11 +227,16 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	search.Trust = s.trust * float64(len(s.y))
 	if c.searched() == 0 {
 		var err error
-		c.value, err = c.at(ctx, s, c.theta, nil)
+		c.value, err = c.at(ctx, s, c.theta)
 		return err
 	}
 	for range 12 {
-		found, err := search.Minimize(func(theta, grad []float64) (float64, error) { return c.at(ctx, s, theta, grad) }, c.theta)
+		least := math.Inf(1)
+		found, err := search.Minimize(func(theta, grad []float64) (float64, error) {
+			value, err := c.slopeAt(ctx, s, theta, grad, least)
+			least = min(least, value)
+			return value, err
+		}, c.theta)
 		if c.value = found.Value; err != nil || !math.IsInf(c.value, 1) {
 			return err
 		}

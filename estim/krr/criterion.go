@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -47,6 +48,18 @@ type gradient struct {
 	// precision, for the likelihood, is the mean of P's diagonal times the noise. The
 	// residuals keep λ times that of the degrees of freedom.
 	precision float64
+
+	// ceiling, if set, is the likelihood from which a search will reject a setting. The
+	// derivatives, which take twice as long as the value, are then left alone.
+	ceiling estim.Param
+}
+
+func (g *gradient) wanted(value float64) bool {
+	if g == nil {
+		return false
+	}
+	ceiling, set := g.ceiling.Get()
+	return !set || value < ceiling
 }
 
 // A scorer evaluates criteria on one table, in memory that it reuses.
@@ -82,6 +95,9 @@ func (s *scorer) score(ctx context.Context, c criterion, at setting, grad *gradi
 	} else {
 		value, err = s.heldOutError(ctx, b, grad != nil)
 	}
+	if c == likelihood && !grad.wanted(value) {
+		grad = nil
+	}
 	if math.IsNaN(value) {
 		value = math.Inf(1)
 	}
@@ -98,7 +114,12 @@ func (s *scorer) score(ctx context.Context, c criterion, at setting, grad *gradi
 	if grad.bandwidth == nil {
 		return value, nil
 	}
-	return value, kern.BandwidthGradient(ctx, grad.bandwidth, at.kernel, s.x, at.bandwidth, s.gram, s.lim.Option())
+	slopes := s.held(grad.bandwidth)
+	err = kern.BandwidthGradient(ctx, slopes, at.kernel, s.x, s.held(at.bandwidth), s.gram, s.lim.Option())
+	for k, f := range s.live {
+		grad.bandwidth[f] = slopes[k]
+	}
+	return value, err
 }
 
 func (s *scorer) factorize(ctx context.Context, at setting) (b *bordered, err error) {
@@ -107,7 +128,7 @@ func (s *scorer) factorize(ctx context.Context, at setting) (b *bordered, err er
 			return nil, err
 		}
 	}
-	if err := kern.Fill(ctx, s.gram, at.kernel, s.x, at.bandwidth, s.lim.Option()); err != nil {
+	if err := kern.Fill(ctx, s.gram, at.kernel, s.x, s.held(at.bandwidth), s.lim.Option()); err != nil {
 		return nil, err
 	}
 	if at.unitVariance > 0 {
@@ -146,7 +167,7 @@ func (s *scorer) likelihood(ctx context.Context, b *bordered, grad *gradient) (f
 	free := float64(len(s.y) - rank(b.r))
 	quadratic += exactFit
 	value := (free*math.Log(quadratic) + b.factor.LogDet() + b.trendLogDet()) / 2
-	if grad == nil {
+	if !grad.wanted(value) {
 		return value, nil
 	}
 	// The derivative by A is (P − (n−m)/yᵀPy·β·βᵀ)/2.

@@ -70,7 +70,7 @@ func FuzzCriterionGradientsMatchDifferences(f *testing.F) {
 				c.put(c.theta, i, c.theta[i]+rng.Float64()-1)
 			}
 			grad := make([]float64, len(c.theta))
-			_, err := c.at(t.Context(), s, c.theta, grad)
+			_, err := c.slopeAt(t.Context(), s, c.theta, grad, math.Inf(1))
 			noError(t, err)
 			for i := range c.theta {
 				if !c.free(i) {
@@ -81,7 +81,7 @@ func FuzzCriterionGradientsMatchDifferences(f *testing.F) {
 				for k := range ends {
 					moved := slices.Clone(c.theta)
 					moved[i] += step * float64(2*k-1)
-					ends[k], err = c.at(t.Context(), s, moved, nil)
+					ends[k], err = c.at(t.Context(), s, moved)
 					noError(t, err)
 				}
 				// Higher derivatives are of the order of the 21 rows, and rounding is about 1e-12/step.

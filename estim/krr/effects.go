@@ -115,10 +115,11 @@ func (av *averager) change(ctx context.Context, from, to *mat.Dense) (a, t []flo
 }
 
 // kernelSlopes returns the mean derivative of each centre's kernel, with a row for each
-// feature, or nil for a kernel of the caller's.
+// feature. It returns nil where differences must serve, for a kernel of the caller's, or
+// cost far less, as nearly all features are indicators of levels, whose slopes have no use.
 func (av *averager) kernelSlopes(ctx context.Context) (*mat.Dense, error) {
 	m := av.model
-	if _, builtin := kern.Name(m.kernel); !builtin {
+	if _, builtin := kern.Name(m.kernel); !builtin || m.encoding.width > 64*av.sample.P {
 		return nil, nil
 	}
 	// A kernel of x − z has opposite derivatives by x and z, so the mean over x is a

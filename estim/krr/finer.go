@@ -50,7 +50,7 @@ func (s *scorer) neighbourScore(ctx context.Context, at setting) (float64, error
 		return 0, err
 	}
 	beta, _, _ := b.solve(s.y) // the residuals are λ·noise·β
-	points, err := kern.NewPoints(kern.Laplacian{}, s.x, at.bandwidth)
+	points, err := kern.NewPoints(kern.Laplacian{}, s.x, s.held(at.bandwidth))
 	if err != nil {
 		return 0, err
 	}

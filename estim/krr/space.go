@@ -91,7 +91,8 @@ func (sp *searchSpace) typical(k kern.Kernel) float64 {
 func (sp *searchSpace) newCandidate(k kern.Kernel, t *table) *candidate {
 	h := sp.typical(k)
 	c := &candidate{searchSpace: sp, kernel: k, value: math.Inf(1), theta: []float64{0, 0, h}}
-	bandwidth, point := c.setting(c.theta).bandwidth, make([]float64, len(sp.spread))
+	bandwidth := t.held(c.setting(c.theta).bandwidth)
+	point := make([]float64, len(bandwidth))
 	rows := diagnose.Spaced(len(t.y), 32)
 	for _, i := range rows {
 		c.diagonal += selfKernel(k, point, t.x.Row(i), bandwidth) / float64(len(rows))

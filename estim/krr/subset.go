@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/internal/units"
+	"github.com/kernreg/kernreg/kern"
+	"github.com/kernreg/kernreg/mat"
 )
 
 // A pool holds the sample's rows in the order in which subsets take them, so that each
@@ -72,5 +74,42 @@ func (pl *pool) subset(n int) *table {
 		t.noise[k] = min(1/pl.weight[i], maxNoise)
 	}
 	t.setUnits(slices.Clip(starts))
+	if _, builtin := kern.Name(pl.Kernel); !pl.encoding.plain && (builtin || pl.Kernel == nil) {
+		t.dropAbsentLevels()
+	}
 	return t
+}
+
+// dropAbsentLevels removes the features that are 0 in every row, which add nothing to a
+// distance or a product. A subset has few of the levels of a category that has thousands.
+func (t *table) dropAbsentLevels() {
+	n, width := t.x.Dims()
+	occurs := make([]bool, width)
+	for i := range n {
+		for f, v := range t.x.Row(i) {
+			occurs[f] = occurs[f] || v != 0
+		}
+	}
+	for f := range width {
+		if occurs[f] || f == 0 { // a kernel needs one
+			t.live = append(t.live, f)
+		}
+	}
+	x := mat.NewDense(n, len(t.live), nil)
+	for i := range n {
+		copy(x.Row(i), t.held(t.x.Row(i)))
+	}
+	t.x = x
+}
+
+// held returns, of a value for each feature, those for the features that the table holds.
+func (t *table) held(values []float64) []float64 {
+	if t.live == nil {
+		return values
+	}
+	kept := make([]float64, len(t.live))
+	for k, f := range t.live {
+		kept[k] = values[f]
+	}
+	return kept
 }

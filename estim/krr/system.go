@@ -20,6 +20,9 @@ type table struct {
 	starts []int      // unit u is the rows [starts[u], starts[u+1]); nil if none is held out
 	pinned []bool     // by unit: without it, the trend can't be fitted
 
+	// live, if not nil, lists the features that x holds. The others are 0 in every row.
+	live []int
+
 	// slight says that a gradient on this subset costs little beside the final fit.
 	slight bool
 }

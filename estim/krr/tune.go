@@ -142,7 +142,7 @@ func (t *tuner) absorbUnitVariance(ctx context.Context, c *candidate) error {
 	theta := slices.Clone(c.theta)
 	score := func(logLambda float64) (float64, error) {
 		theta[atLambda] = logLambda
-		return c.at(ctx, s, theta, nil)
+		return c.at(ctx, s, theta)
 	}
 	start := c.theta[atLambda]
 	value, err := score(start)
@@ -180,7 +180,7 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 			started = true
 		}
 		s := &scorer{table: tab, lim: lim.Quiet(), trust: tab.trust(2)}
-		before, err := c.at(ctx, s, c.anchor, nil)
+		before, err := c.at(ctx, s, c.anchor)
 		if err != nil {
 			return nil, err
 		}
