@@ -82,6 +82,13 @@ func studyIntervalCoverage(b *suite.Bench) error {
 	public := func(name string) study {
 		return study{name, suite.Size(b, 2, 10), func(fold int) (_, _ estim.Data, _ error) { return publicSplit(name, fold) }, 87, 93, false}
 	}
+	small := func(rows, columns int) study {
+		g := generator{"", rows, columns, drawNormal, withNoise(0.4, func(x []float64) float64 { return 1.5*x[0] + math.Abs(x[1]) })}
+		return study{fmt.Sprintf("two columns matter, %d×%d", rows, columns), suite.Size(b, 4, 40), func(seed int) (train, test estim.Data, _ error) {
+			train, test = g.draw(uint64(seed), 300)
+			return train, test, nil
+		}, 85, 95, false}
+	}
 	var rows []string
 	for _, s := range []study{
 		public("concrete"), public("airfoil"), public("diabetes"), public("mcycle"),
@@ -89,6 +96,7 @@ func studyIntervalCoverage(b *suite.Bench) error {
 			train, test = growing.draw(uint64(seed), 1000)
 			return train, test, nil
 		}, 82, 100, true},
+		small(30, 10), small(30, 100), small(60, 30),
 		{"40 units measured 6 times", suite.Size(b, 4, 20), func(seed int) (_, _ estim.Data, _ error) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 8))
 			return repeatedMeasures(40, rng), repeatedMeasures(200, rng), nil

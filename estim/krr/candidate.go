@@ -48,7 +48,7 @@ func (c *candidate) put(theta []float64, i int, v float64) {
 
 // putNoise sets λ, and with it the units' variance, to that share of the kernel's size.
 func (c *candidate) putNoise(theta []float64, share float64) {
-	c.put(theta, atLambda, math.Log(share*c.diagonal))
+	c.put(theta, atLambda, math.Log(share*c.diagonal*c.typicalWeight))
 	c.put(theta, atUnitVariance, math.Log(share*c.diagonal)-1)
 }
 
@@ -149,7 +149,7 @@ func (c *candidate) at(ctx context.Context, s *scorer, theta []float64) (float64
 	return value + c.prior(theta, nil), err
 }
 
-// slopeAt is at, but also fills grad if the result is below ceiling.
+// slopeAt is at, but also fills grad: with zeros, unless the result is below ceiling.
 func (c *candidate) slopeAt(ctx context.Context, s *scorer, theta, grad []float64, ceiling float64) (float64, error) {
 	prior := c.prior(theta, nil)
 	g := gradient{ceiling: estim.Fixed(ceiling - prior)}
@@ -159,7 +159,7 @@ func (c *candidate) slopeAt(ctx context.Context, s *scorer, theta, grad []float6
 	}
 	value, err := s.score(ctx, c.criterion, c.setting(theta), &g)
 	if clear(grad); err != nil || !g.wanted(value) {
-		return max(value+prior, ceiling), err
+		return value + prior, err
 	}
 	c.precision = g.precision
 	grad[atLambda], grad[atUnitVariance] = g.lambda, g.unitVariance
@@ -215,25 +215,35 @@ func (c *candidate) survey(ctx context.Context, s *scorer, from float64, noises 
 	return nil
 }
 
-// valueTolPerRow ends a search when a step would change the error by about that share.
-const valueTolPerRow = 3e-4
+const (
+	// valueTolPerRow ends a search when a step would change the error by about that share.
+	valueTolPerRow = 3e-4
+
+	// leastValueTol, in nats, is far less than the data can tell from no gain at all.
+	leastValueTol = 0.08
+)
 
 // descend improves the candidate on s with at most about that many gradients.
 func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	search := solve.LBFGS{
 		Lower: c.lower, Upper: c.upper, MaxEvals: evals, MaxStep: 2, Memory: &c.curvature,
-		GradTol: 1e-3, ValueTol: valueTolPerRow * float64(len(s.y)),
+		GradTol: 1e-3, ValueTol: max(valueTolPerRow*float64(len(s.y)), leastValueTol),
 	}
 	search.Trust = s.trust * float64(len(s.y))
+	enough := 0.0
+	if s.trust == finalTrust {
+		enough = search.Trust
+	}
 	if c.searched() == 0 {
 		var err error
 		c.value, err = c.at(ctx, s, c.theta)
 		return err
 	}
 	for range 12 {
+		// A step that loses is rejected whatever its gradient, and zeros end the search at one that gains.
 		least := math.Inf(1)
 		found, err := search.Minimize(func(theta, grad []float64) (float64, error) {
-			value, err := c.slopeAt(ctx, s, theta, grad, least)
+			value, err := c.slopeAt(ctx, s, theta, grad, least-enough)
 			least = min(least, value)
 			return value, err
 		}, c.theta)

@@ -22,8 +22,7 @@ func newTestProblem(t *testing.T, r Regressor, data estim.Data) *problem {
 func newTestScorer(t *testing.T, r Regressor, data estim.Data) (*searchSpace, *scorer) {
 	t.Helper()
 	p := newTestProblem(t, r, data)
-	space, err := p.newSearchSpace()
-	noError(t, err)
+	space := p.newSearchSpace()
 	pl := p.newPool()
 	return space, &scorer{table: pl.subset(pl.size)}
 }

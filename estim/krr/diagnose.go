@@ -79,7 +79,7 @@ func (p *problem) assess(ctx context.Context, m *Model, heldOut []float64) (err 
 		return err
 	}
 	m.base.HeldOut = s.Base("", heldOut).HeldOut
-	if !isProduct(m.kernel) && !p.flat(summary) {
+	if !isProduct(m.kernel) && (p.Bandwidth != nil || !p.flat(summary)) {
 		if err := diagnose.Narrow(ctx, summary, s, p.units(), p.reach(m)); err != nil {
 			return err
 		}

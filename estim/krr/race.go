@@ -151,7 +151,8 @@ func survivors(field []*candidate, from, to *table) []*candidate {
 		twin := slices.ContainsFunc(kept, func(k *candidate) bool {
 			return sameKernel(k.kernel, c.kernel) && k.searched() == c.searched()
 		})
-		if twin || !(c.value-leader.value < allowed) {
+		remote := leader.kernel == kern.Gaussian{} && c.kernel == kern.Matern32{} // Matérn 5/2 lies between
+		if twin || remote || !(c.value-leader.value < allowed) {
 			continue
 		}
 		// The smooth kernels rise and fall together, so the other family has a place of its own.

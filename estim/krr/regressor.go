@@ -158,8 +158,16 @@ func (r Regressor) newProblem(s *sample.Sample) (p *problem, err error) {
 	mean, p.sd = s.Moments()
 	p.encoding = p.newEncoding(mean, linear)
 	p.Diagnose = r.Diagnose || len(p.unset()) > 0
+	for j, sd := range p.sd {
+		if lo, _ := s.Schema.Range(j); p.Diagnose && sd < leastSpread && !s.Constant(j) {
+			return nil, &estim.ValueError{Row: -1, Column: s.Schema.Name(j), Value: lo, Want: "rescaled, as its spread is too small for a bandwidth or a slope"}
+		}
+	}
 	return p, nil
 }
+
+// leastSpread, about 10⁻³⁰³, leaves room in a float64 for a column's slopes.
+const leastSpread = 0x1p-1006
 
 func (r Regressor) check() error {
 	bad := func(param, format string, args ...any) error {
@@ -226,8 +234,32 @@ func (p *problem) choose(ctx context.Context) (parameters, error) {
 func (p *problem) units() *units.Units {
 	if p.foundUnits == nil {
 		p.foundUnits, _ = p.sample.Units(context.Background()) // at most the rows of an exact fit or a survey
+		if p.sample.Groups == nil && p.fillsItsCells(p.foundUnits.Len()) {
+			p.foundUnits = units.Singles(p.sample.N)
+		}
 	}
 	return p.foundUnits
+}
+
+// fillsItsCells reports whether every column is a category or has two values, and the rows
+// are that many sets of copies, which take most combinations several times over. New rows
+// will then repeat them too: the copies show a target without noise, and not a table that
+// was pasted twice. Held out together, they would leave only the mean to predict.
+func (p *problem) fillsItsCells(distinct int) bool {
+	s, cells := p.sample, 1.0
+	if 3*distinct > s.N {
+		return false
+	}
+	for j := range s.P {
+		values := map[float64]bool{}
+		for i := range s.N {
+			if values[s.X.At(i, j)] = true; len(values) > 2 && s.Schema.Levels(j) == 0 {
+				return false
+			}
+		}
+		cells *= float64(len(values))
+	}
+	return distinct > 1 && cells <= 2*float64(distinct)
 }
 
 // degreeOf returns the degree of a polynomial kernel, and 0 for any other.

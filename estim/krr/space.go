@@ -17,13 +17,21 @@ type searchSpace struct {
 
 	givenLambda float64 // −1 if λ is searched
 	leastLambda float64
-	grouped     bool
+
+	typicalWeight float64 // the median, as a share of the mean
+
+	// grouped gives each unit a variance that its weight does not lessen. Without it the
+	// likelihood would take the rows of a group, or a very heavy row, for nearly exact.
+	grouped bool
 }
 
 const (
 	// Bandwidths range over these multiples of the typical distance between rows.
 	// At the widest, the Gaussian kernel fits a straight line.
 	narrowest, widest = 1e-4, 300
+
+	// unevenWeights is the ratio of the heaviest row to the median from which it may mislead.
+	unevenWeights = 5
 
 	// greatestLambda leaves the kernel no say in the fit.
 	greatestLambda = 1e6
@@ -32,34 +40,37 @@ const (
 	leastLambdaPerRow = 1e-12
 )
 
-func (p *problem) newSearchSpace() (*searchSpace, error) {
+func (p *problem) newSearchSpace() *searchSpace {
 	sp := &searchSpace{givenLambda: -1, leastLambda: leastLambdaPerRow * float64(p.sample.N), grouped: p.sample.Groups != nil && !p.units().Single()}
+	sp.typicalWeight = 1
+	if weights := slices.Sorted(slices.Values(p.sample.Weights)); weights != nil {
+		sp.typicalWeight = max(weights[len(weights)/2]/p.meanWeight, 1/maxNoise)
+		sp.leastLambda *= min(sp.typicalWeight, 1)
+		sp.grouped = sp.grouped || weights[len(weights)-1]/unevenWeights > weights[len(weights)/2]
+	}
 	if lambda, given := p.Lambda.Get(); given {
 		sp.givenLambda = min(lambda/p.meanWeight, 1e200)
 	}
 	if p.Bandwidth != nil {
 		sp.spread = p.encoding.featureBandwidths(p.Kernel, p.Bandwidth)
-		return sp, nil
+		return sp
 	}
 	for j, c := range p.encoding.columns {
 		spread := math.Inf(1)
 		if !c.unseen {
 			sp.columns, sp.places, spread = append(sp.columns, c), append(sp.places, j), p.spread(j)
 		}
-		if !(spread >= 0x1p-1022) {
-			lo, _ := p.sample.Schema.Range(j)
-			return nil, &estim.ValueError{Row: -1, Column: p.sample.Schema.Name(j), Value: lo, Want: "rescaled, as its spread is too small for a bandwidth"}
-		}
 		for range c.width {
 			sp.spread = append(sp.spread, spread)
 		}
 	}
 	p.spreads = sp.spread
-	return sp, nil
+	return sp
 }
 
 // spread returns the scale of column j: its standard deviation, unless a few far values
-// make that so large that the other rows would look alike.
+// make that so large that the other rows would look alike, or a few heavy rows so small
+// that they would all lie apart.
 func (p *problem) spread(j int) float64 {
 	if p.encoding.columns[j].width > 1 {
 		return 1
@@ -71,8 +82,8 @@ func (p *problem) spread(j int) float64 {
 	}
 	slices.Sort(values)
 	tail := len(values) / 10
-	if bulk := values[len(values)-1-tail] - values[tail]; bulk > 0 && !isProduct(p.Kernel) {
-		return min(p.sd[j], bulk)
+	if bulk := values[len(values)-1-tail] - values[tail]; bulk >= leastSpread && !isProduct(p.Kernel) {
+		return min(max(p.sd[j], bulk/8), bulk)
 	}
 	return min(p.sd[j], math.MaxFloat64)
 }

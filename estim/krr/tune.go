@@ -25,8 +25,13 @@ type tuner struct {
 }
 
 const (
-	// firstRung is the most rows on which every candidate is searched from scratch.
-	firstRung = 400
+	// The first rung, where every candidate is searched from scratch, may have rowsToSpare
+	// for each column, within these limits.
+	shortFirstRung, longFirstRung = 250, 400
+
+	// finalTrust is the trust of a lone search on a dear rung, which also ends with the
+	// first step that gains less.
+	finalTrust = 0.015
 
 	// The last rung has all rows up to wholeRows, then half of them up to lastRung. More
 	// rows barely move the optimum, and so a search never costs many times the final fit.
@@ -40,11 +45,7 @@ func (p *problem) tune(ctx context.Context) (parameters, error) {
 	if p.units().Len() < 2 {
 		return parameters{}, fmt.Errorf("%w: tuning needs two rows or groups that differ; add rows, or give Bandwidth and Lambda", estim.ErrTooFewRows)
 	}
-	t := &tuner{problem: p}
-	var err error
-	if t.space, err = p.newSearchSpace(); err != nil {
-		return parameters{}, err
-	}
+	t := &tuner{problem: p, space: p.newSearchSpace()}
 	if err := t.buildLadder(ctx); err != nil {
 		return parameters{}, err
 	}
@@ -77,6 +78,7 @@ func (t *tuner) buildLadder(ctx context.Context) error {
 	if err := t.lim.Reserve(fmt.Sprintf("tuning on %d rows", n), scorerValues(n, t.encoding.width)); err != nil {
 		return err
 	}
+	firstRung := min(max(rowsToSpare*t.sample.P, shortFirstRung), longFirstRung)
 	// A rung needs rows to spare beyond those that the trend takes.
 	for ; ctx.Err() == nil; n = (n + 1) / 2 {
 		tab := pl.subset(n)
@@ -110,9 +112,9 @@ func (t *table) evals() int {
 func (t *table) trust(searches int) float64 {
 	switch {
 	case t.cost() < cheapRung/8:
-		return 0
+		return 0.001
 	case searches == 1 && t.cost() > 8*cheapRung && !t.slight:
-		return 0.015
+		return finalTrust
 	}
 	return 0.002
 }
@@ -135,9 +137,12 @@ func (t *tuner) absorbUnitVariance(ctx context.Context, c *candidate) error {
 	if c.fix(atUnitVariance, 0); !c.free(atLambda) {
 		return nil
 	}
-	once := math.Log(at.lambda + at.unitVariance)
-	each := math.Log(at.lambda + at.unitVariance*float64(len(s.y))/float64(len(s.pinned)))
+	once := math.Log(at.lambda + at.unitVariance*min(c.typicalWeight, 1))
+	each := math.Log(at.lambda + at.unitVariance*min(c.typicalWeight, 1)*float64(len(s.y))/float64(len(s.pinned)))
 	c.put(c.theta, atLambda, (once+each)/2)
+	if s.evenness()*float64(len(s.pinned)) < 1.5 { // one heavy unit would decide
+		return nil
+	}
 	c.anchor = slices.Clone(c.theta)
 	theta := slices.Clone(c.theta)
 	score := func(logLambda float64) (float64, error) {
@@ -166,7 +171,8 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 		if !last && t.ladder[rung+1].cost() < cheapRung {
 			continue
 		}
-		if luck == 0 || float64(len(tab.pinned)) < 4*luck {
+		even := tab.evenness()
+		if luck == 0 || even*float64(len(tab.pinned)) < 4*luck {
 			return winner, nil
 		}
 		t.progress(lim, rung).Report("tuning", 0)
@@ -187,7 +193,7 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 		if err := c.descend(ctx, s, max(tab.evals(), 5)); err != nil {
 			return nil, err
 		}
-		needed := 1.5*luck + 3
+		needed := (1.5*luck + 3) / even
 		if !last { // the next rung must promise 2% of the error
 			needed = max(needed/2, 0.02*float64(len(tab.pinned)))
 		}
@@ -197,4 +203,18 @@ func (t *tuner) refine(ctx context.Context, lim work.Limits, winner *candidate) 
 		c.curvature.Scale(stiffening)
 	}
 	return c, nil
+}
+
+// evenness returns the share of the units that would give as steady a mean if all weighed
+// the same (Kish, 1965). A search can fit the errors of a few heavy ones by luck.
+func (t *table) evenness() float64 {
+	var sum, squares float64
+	for unit, hi := range t.starts[1:] {
+		weight := 0.0
+		for _, noise := range t.noise[t.starts[unit]:hi] {
+			weight += 1 / noise
+		}
+		sum, squares = sum+weight, squares+weight*weight
+	}
+	return sum * sum / squares / float64(len(t.pinned))
 }

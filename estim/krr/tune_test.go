@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/sample"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -264,6 +265,79 @@ func TestRunOffGoesToTheLowerHeldOutError(t *testing.T) {
 		got, err := tu.decide(t.Context(), smoother[0], other[0])
 		if noError(t, err); got.kernel != want {
 			t.Errorf("got %v, want %v", got.kernel, want)
+		}
+	}
+}
+
+func TestNoiselessLookupIsNotTakenForCopies(t *testing.T) {
+	data := estim.Data{X: mat.NewDense(24, 2, nil), Y: make([]float64, 24)}
+	for i := range data.Y {
+		data.X.Set(i, 0, float64(i%2))
+		data.X.Set(i, 1, float64(i/2%2))
+		data.Y[i] = float64(i%2 ^ i/2%2)
+	}
+	m := fit(t, Regressor{}, data)
+	if near(t, "f(0, 1)", predict(t, m, 0, 1), 1, 1e-6); m.Summary().Warnings != nil {
+		t.Error(m.Summary())
+	}
+}
+
+func TestSubnormalColumnIsRefusedBeforeItsSlopeOverflows(t *testing.T) {
+	data := curve([]float64{0, 1e-315, 2e-315, 3e-315}, 1, 2, 4, 9)
+	data.Columns = []estim.Column{{Name: "x"}}
+	for _, r := range []Regressor{{}, {Kernel: kern.Polynomial{}}, {Linear: []string{"x"}, LinearOnly: true}} {
+		if _, err := r.Fit(t.Context(), data); err == nil || !strings.Contains(err.Error(), "rescaled") {
+			t.Errorf("%+v: %v", r, err)
+		}
+	}
+}
+
+func TestGivenBandwidthIsBlamedForAFlatFit(t *testing.T) {
+	data, _ := draw(1, 30, 1, 0.1, wave)
+	s := fit(t, Regressor{Bandwidth: []float64{1e-7}}, data).Summary()
+	if !s.Warned(estim.WarnNarrow) || !strings.Contains(s.Warnings[0].Text, "the given bandwidth") {
+		t.Error(s)
+	}
+}
+
+func TestAbsentLevelsDoNotChangeTheScore(t *testing.T) {
+	data, _ := draw(1, 24, 2, 0.1, wave)
+	data.Columns = []estim.Column{{Name: "c", Levels: strings.Split("abcdefghij", "")}, {Name: "x"}}
+	for i := range data.Y {
+		data.X.Set(i, 0, float64(2+3*(i%3)))
+	}
+	rows, _ := sample.New(t.Context(), data)
+	p, _ := Regressor{}.newProblem(rows)
+	subset := p.newPool().subset(24)
+	at := setting{kernel: kern.Matern32{}, bandwidth: append(slices.Repeat([]float64{2}, 10), 0.7), lambda: 0.1}
+	var found [2][]float64
+	for k, tab := range []*table{subset, p.table(nil)} {
+		g := gradient{bandwidth: make([]float64, 11)}
+		value, _ := (&scorer{table: tab}).score(t.Context(), likelihood, at, &g)
+		found[k] = append(g.bandwidth, value)
+	}
+	if !slices.EqualFunc(found[0], found[1], func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) || len(subset.live) > 5 {
+		t.Errorf("features %v give %v, and all give %v", subset.live, found[0], found[1])
+	}
+}
+
+func TestHeavyRowsAreNotTakenForExact(t *testing.T) {
+	skipIfShort(t)
+	for name, weight := range map[string]func(i int, rng *rand.Rand) float64{
+		"populations":  func(_ int, rng *rand.Rand) float64 { return math.Exp(rng.NormFloat64()) },
+		"one anchored": func(i int, _ *rand.Rand) float64 { return 1 + 1e10*float64(1-min(i, 1)) },
+	} {
+		const noise = 0.3
+		mean := 0.0
+		for seed := range uint64(4) {
+			data, rng := draw(seed, 100, 1, noise, wave)
+			for i := range data.Y {
+				data.Weights = append(data.Weights, weight(i, rng))
+			}
+			mean += miss(t, fit(t, Regressor{}, data), wave) / 4
+		}
+		if mean > 0.7*noise { // a fit through the heavy rows misses by about the noise
+			t.Errorf("%s: the fits miss by %.3f", name, mean)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
@@ -87,7 +88,7 @@ func (t *target) judgeSkill(summary *estim.Summary, s *sample.Sample, versusMean
 	// Tuning finds a small gain even in noise, so a small one must also be well above its standard error.
 	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.2 && -versusMean.excess() < 1.5*versusMean.stdErr {
 		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
-			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."))
+			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."+orGiven(summary)))
 	}
 	return true
 }
@@ -98,6 +99,16 @@ func remedy(summary *estim.Summary, ifTuned string) string {
 		return "Leave the parameters unset, so that they are tuned."
 	}
 	return ifTuned
+}
+
+// orGiven returns the other cause of a poor fit whose bandwidth or λ was given and the rest tuned.
+func orGiven(summary *estim.Summary) string {
+	for _, param := range []string{"bandwidth", "lambda"} {
+		if summary.Method == string(estim.KindKRR) && !slices.Contains(summary.Tuned, param) {
+			return fmt.Sprintf(" Or the given %s hides it: leave it unset, so that it is tuned.", param)
+		}
+	}
+	return ""
 }
 
 // A target is y, centred and scaled so that its squares neither overflow nor vanish.
