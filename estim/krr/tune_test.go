@@ -334,6 +334,7 @@ func TestHeavyRowsAreNotTakenForExact(t *testing.T) {
 			for i := range data.Y {
 				data.Weights = append(data.Weights, weight(i, rng))
 			}
+			data.Y[0] = wave(data.X.Row(0)) // as an anchor is
 			mean += miss(t, fit(t, Regressor{}, data), wave) / 4
 		}
 		if mean > 0.7*noise { // a fit through the heavy rows misses by about the noise
