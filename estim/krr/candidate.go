@@ -219,20 +219,21 @@ const (
 	// valueTolPerRow ends a search when a step would change the error by about that share.
 	valueTolPerRow = 3e-4
 
-	// leastValueTol, in nats, is far less than the data can tell from no gain at all.
-	leastValueTol = 0.08
+	// A search over few bandwidths soon knows its curvature, and may stop at gains that the
+	// data can't tell from none: in nats, and for each row. Over many, small gains add up.
+	fewBandwidths             = 12
+	leastValueTol, leastTrust = 0.08, 0.001
 )
 
 // descend improves the candidate on s with at most about that many gradients.
 func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 	search := solve.LBFGS{
 		Lower: c.lower, Upper: c.upper, MaxEvals: evals, MaxStep: 2, Memory: &c.curvature,
-		GradTol: 1e-3, ValueTol: max(valueTolPerRow*float64(len(s.y)), leastValueTol),
+		GradTol: 1e-3, ValueTol: valueTolPerRow * float64(len(s.y)),
 	}
 	search.Trust = s.trust * float64(len(s.y))
-	enough := 0.0
-	if s.trust == finalTrust {
-		enough = search.Trust
+	if len(c.theta)-atBandwidths <= fewBandwidths {
+		search.ValueTol, search.Trust = max(search.ValueTol, leastValueTol), max(search.Trust, leastTrust*float64(len(s.y)))
 	}
 	if c.searched() == 0 {
 		var err error
@@ -240,10 +241,9 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 		return err
 	}
 	for range 12 {
-		// A step that loses is rejected whatever its gradient, and zeros end the search at one that gains.
-		least := math.Inf(1)
+		least := math.Inf(1) // a step that does no better is rejected, whatever its gradient
 		found, err := search.Minimize(func(theta, grad []float64) (float64, error) {
-			value, err := c.slopeAt(ctx, s, theta, grad, least-enough)
+			value, err := c.slopeAt(ctx, s, theta, grad, least)
 			least = min(least, value)
 			return value, err
 		}, c.theta)

@@ -29,10 +29,6 @@ const (
 	// for each column, within these limits.
 	shortFirstRung, longFirstRung = 250, 400
 
-	// finalTrust is the trust of a lone search on a dear rung, which also ends with the
-	// first step that gains less.
-	finalTrust = 0.015
-
 	// The last rung has all rows up to wholeRows, then half of them up to lastRung. More
 	// rows barely move the optimum, and so a search never costs many times the final fit.
 	wholeRows, lastRung = 2500, 4096
@@ -112,9 +108,9 @@ func (t *table) evals() int {
 func (t *table) trust(searches int) float64 {
 	switch {
 	case t.cost() < cheapRung/8:
-		return 0.001
+		return 0
 	case searches == 1 && t.cost() > 8*cheapRung && !t.slight:
-		return finalTrust
+		return 0.015
 	}
 	return 0.002
 }
