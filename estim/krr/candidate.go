@@ -232,7 +232,7 @@ func (c *candidate) descend(ctx context.Context, s *scorer, evals int) error {
 		GradTol: 1e-3, ValueTol: valueTolPerRow * float64(len(s.y)),
 	}
 	search.Trust = s.trust * float64(len(s.y))
-	if len(c.theta)-atBandwidths <= fewBandwidths {
+	if c.short && len(c.theta)-atBandwidths <= fewBandwidths {
 		search.ValueTol, search.Trust = max(search.ValueTol, leastValueTol), max(search.Trust, leastTrust*float64(len(s.y)))
 	}
 	if c.searched() == 0 {

@@ -18,6 +18,10 @@ type searchSpace struct {
 	givenLambda float64 // −1 if λ is searched
 	leastLambda float64
 
+	// short says that even the last rung is cheap. On a longer ladder, what a search leaves
+	// undone on a low rung costs far more to make up.
+	short bool
+
 	typicalWeight float64 // the median, as a share of the mean
 
 	// grouped gives each unit a variance that its weight does not lessen. Without it the

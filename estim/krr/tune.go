@@ -25,8 +25,8 @@ type tuner struct {
 }
 
 const (
-	// The first rung, where every candidate is searched from scratch, may have rowsToSpare
-	// for each column, within these limits.
+	// The first rung, where every candidate is searched from scratch, has at most longFirstRung
+	// rows. On a short ladder rowsToSpare for each column will do, or shortFirstRung.
 	shortFirstRung, longFirstRung = 250, 400
 
 	// The last rung has all rows up to wholeRows, then half of them up to lastRung. More
@@ -74,7 +74,10 @@ func (t *tuner) buildLadder(ctx context.Context) error {
 	if err := t.lim.Reserve(fmt.Sprintf("tuning on %d rows", n), scorerValues(n, t.encoding.width)); err != nil {
 		return err
 	}
-	firstRung := min(max(rowsToSpare*t.sample.P, shortFirstRung), longFirstRung)
+	firstRung := longFirstRung
+	if t.space.short = gradientCost(n, t.encoding.width) < cheapRung; t.space.short {
+		firstRung = min(max(rowsToSpare*t.sample.P, shortFirstRung), longFirstRung)
+	}
 	// A rung needs rows to spare beyond those that the trend takes.
 	for ; ctx.Err() == nil; n = (n + 1) / 2 {
 		tab := pl.subset(n)
@@ -88,8 +91,9 @@ func (t *tuner) buildLadder(ctx context.Context) error {
 }
 
 // cost returns about how many operations a gradient of the likelihood takes on a table.
-func (t *table) cost() float64 {
-	n, width := t.x.Dims()
+func (t *table) cost() float64 { return gradientCost(t.x.Dims()) }
+
+func gradientCost(n, width int) float64 {
 	return float64(n) * float64(n) * float64(n+6*width+200)
 }
 
