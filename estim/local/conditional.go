@@ -88,8 +88,9 @@ func (m *Model) scatter(ctx context.Context, lim work.Limits, ofResiduals, free 
 }
 
 // leastSpread is added to the residuals' local size over their mean size, so that a
-// few small ones can't make the distribution a spike.
-const leastSpread = 0.02
+// few small ones can't make the distribution a spike, nor inflate a large one beside
+// them. A short table says little about that size, and so gets more.
+func (s *smoother) leastSpread() float64 { return min(max(100/float64(s.n)/float64(s.n), 0.02), 1) }
 
 // standardise smooths the size of the residuals, and divides them by it. One target
 // bandwidth then serves where they are large and where they are small.
@@ -101,7 +102,7 @@ func (d *Distribution) standardise(ctx context.Context, lim work.Limits, seed ui
 	if size == 0 {
 		return nil
 	}
-	sizes, err := s.withTargets(ctx, lim, func(i int) float64 { return math.Abs(s.y[i])/size + leastSpread })
+	sizes, err := s.withTargets(ctx, lim, func(i int) float64 { return math.Abs(s.y[i])/size + s.leastSpread() })
 	if err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func (d *Distribution) standardise(ctx context.Context, lim work.Limits, seed ui
 	if _, err := d.spread.run(ctx, lim, nil, p); err != nil {
 		return err
 	}
-	s.table, err = s.withTargets(ctx, lim, func(i int) float64 { return s.y[i] / max(p.heldOut[i], leastSpread) })
+	s.table, err = s.withTargets(ctx, lim, func(i int) float64 { return s.y[i] / max(p.heldOut[i], s.leastSpread()) })
 	return err
 }
 

@@ -46,7 +46,7 @@ func (d *Distribution) locate(w *window) (placement, error) {
 	}
 	shift, err := d.curve.valueAt(w.query, 0)
 	stretch, _ := d.spread.valueAt(w.query, 1)
-	return placement{shift, max(stretch, leastSpread)}, err
+	return placement{shift, max(stretch, d.smoother.leastSpread())}, err
 }
 
 // valueAt returns the fit at a window's query, in the table's units; or absent, if s is nil.

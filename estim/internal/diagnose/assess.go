@@ -87,8 +87,14 @@ func (t *target) judgeSkill(summary *estim.Summary, s *sample.Sample, versusMean
 	}
 	// Tuning finds a small gain even in noise, so a small one must also be well above its standard error.
 	if r2 := e.R2(e.RMSE); !(r2 > 0.002) || r2 < 0.2 && -versusMean.excess() < 1.5*versusMean.stdErr {
+		advice := "No column varies."
+		for j := range s.P {
+			if !s.Constant(j) {
+				advice = remedy(summary, "These columns may say nothing about the target."+orGiven(summary))
+			}
+		}
 		Warn(summary, estim.WarnNoSkill, "", "The model is no better than the mean: its held-out RMSE is %.4g, and the mean's is %.4g. "+
-			"%s", e.RMSE, e.MeanRMSE, remedy(summary, "These columns may say nothing about the target."+orGiven(summary)))
+			"%s", e.RMSE, e.MeanRMSE, advice)
 	}
 	return true
 }
