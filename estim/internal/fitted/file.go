@@ -41,7 +41,9 @@ func CodeSchema(c *modelfile.Codec, schema **estim.Schema) {
 	if c.Reading() {
 		var err error
 		*schema, err = estim.NewSchema(columns, lo, hi)
-		c.Require(err == nil && len(columns) > 0, "its columns are inconsistent")
+		// The ends of the ranges are used as values of a row, so they must be valid ones.
+		valid := err == nil && len(columns) > 0 && (*schema).Check(lo) == nil && (*schema).Check(hi) == nil
+		c.Require(valid && (*schema).InRange(lo), "its columns are inconsistent")
 	}
 }
 
