@@ -84,10 +84,15 @@ func (w *Window) Load(f *Factor, sides ...[]float64) {
 		w.pivots[j] = f.At(j, j) * f.At(j, j)
 	}
 	for s, y := range sides {
-		w.check(len(y) == n)
-		copy(w.sides[s].y, y)
-		w.forward(&w.sides[s])
+		w.SetSide(s, y)
 	}
+}
+
+// SetSide replaces right-hand side s by y, which has Size values.
+func (w *Window) SetSide(s int, y []float64) {
+	w.check(len(y) == w.size)
+	copy(w.sides[s].y, y)
+	w.forward(&w.sides[s])
 }
 
 // forward solves for z afresh.

@@ -49,6 +49,7 @@ type updater struct {
 
 	features, bySlot, byAge, sides []float64
 	normal                         *mat.Dense // of the trend
+	origin                         []float64  // what the window's sides have taken from each term
 }
 
 // errNotStarted is returned by the zero Online.
@@ -89,7 +90,7 @@ func (o *Online) AddWeighted(row []float64, y, weight float64) error {
 	defer o.updating.Unlock()
 	u, e := &o.update, o.problem.encoding
 	for k, t := range e.terms {
-		u.sides[k] = t.at(row)
+		u.sides[k] = t.at(row) - u.origin[k]
 	}
 	if u.sides[len(e.terms)] = e.scaled(y); slices.ContainsFunc(u.sides, func(v float64) bool { return !(math.Abs(v) < 1e140) }) {
 		return estim.ErrOverflow
@@ -167,6 +168,7 @@ var errEmptyWindow = fmt.Errorf("%w: the window is empty", estim.ErrTooFewRows)
 func (o *Online) publish(dropped bool, added []float64) {
 	u := &o.update
 	beta := u.byAge[:u.window.Size()]
+	o.recentre(beta, dropped, added)
 	u.fitTrend()
 	u.window.Solve(beta, u.sides...)
 
@@ -186,6 +188,38 @@ func (o *Online) publish(dropped bool, added []float64) {
 	copy(o.beta, beta[copy(o.beta[o.oldest:], beta):])
 	for k := range o.coef {
 		o.coef[k] = -u.sides[k]
+		o.coef[0] += u.sides[k] * u.origin[k]
+	}
+}
+
+// recentre measures a number's term from the newest row once the window lies so far from
+// its origin that it is nearly the constant term, as a time soon does. values is scratch.
+func (o *Online) recentre(values []float64, dropped bool, added []float64) {
+	u, n, oldest := &o.update, len(values), o.oldest
+	if o.problem.NoIntercept || n == 0 {
+		return
+	}
+	if dropped {
+		oldest++
+	}
+	for k, t := range o.problem.encoding.terms {
+		if t.column < 0 || t.level >= 0 {
+			continue
+		}
+		if shared := u.window.Product(0, k); !(shared/u.window.Product(0, 0)*shared > 0.999*u.window.Product(k, k)) {
+			continue
+		}
+		for age := range values {
+			values[age] = t.at(o.rows.Row((oldest + age) % len(o.beta)))
+		}
+		if added != nil {
+			values[n-1] = t.at(added)
+		}
+		u.origin[k] = values[n-1]
+		for age := range values {
+			values[age] -= u.origin[k]
+		}
+		u.window.SetSide(k, values)
 	}
 }
 

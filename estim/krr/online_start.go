@@ -140,7 +140,7 @@ func (o *Online) allocate(window int) (err error) {
 	}
 	_, builtin := kern.Name(o.chosen.kernel)
 	u.delicate, u.normal = !builtin, mat.NewDense(terms, terms+1, nil)
-	u.features, u.sides = make([]float64, e.width), make([]float64, terms+1)
+	u.features, u.sides, u.origin = make([]float64, e.width), make([]float64, terms+1), make([]float64, terms)
 	u.bySlot, u.byAge = make([]float64, window), make([]float64, window+1)
 	o.rows, o.beta, o.coef = mat.NewDense(window, p.sample.P, nil), make([]float64, window), make([]float64, terms)
 	return nil
