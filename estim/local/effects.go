@@ -57,7 +57,7 @@ func (s *smoother) sites(passes float64, seed uint64) (sites []site) {
 // effects sets the summary's average marginal effects, given the held-out fits by row of the table.
 func (f *fitting) effects(lim work.Limits, heldOut []float64) error {
 	s, effects := f.model.smoother, diagnose.Effects(f.sample)
-	if s.degree == 0 && s.metric == asm.Uniform { // its curve is a staircase, whose slopes say nothing
+	if s.degree == 0 && (s.numeric > maxSecantColumns || s.numeric >= s.n) { // no local line to take slopes from
 		effects = slices.DeleteFunc(effects, func(e diagnose.Effect) bool { return !e.Contrast() })
 	}
 	var slopes, contrasts []int32 // places in effects
@@ -73,7 +73,11 @@ func (f *fitting) effects(lim work.Limits, heldOut []float64) error {
 	if len(effects) == 0 {
 		return nil
 	}
-	sites := s.sites(float64(3+2*len(contrasts)), f.Seed)
+	passes := float64(3 + 2*len(contrasts))
+	if s.degree == 0 && len(slopes) > 0 {
+		passes += 3 * (newSecant(s, nil).line.queryFlops()/s.queryFlops() - 1)
+	}
+	sites := s.sites(passes, f.Seed)
 	if thin := max(32*len(sites), pilotRows); s.oneColumn() && len(slopes) == 1 && s.units > s.n-s.n/100 && s.n > 2*thin {
 		return f.longEffect(lim, effects[0], sites, s.draw(thin, f.Seed), heldOut)
 	}
@@ -126,11 +130,13 @@ func (f *fitting) longEffect(lim work.Limits, e diagnose.Effect, sites []site, r
 	s := f.model.smoother
 	w := s.open()
 	defer w.close()
-	slope := 0.0
+	secant, slope := newSecant(s, s.gapScales()), 0.0
 	for i, at := range sites {
-		if w.aimAtSite(at); w.fit(needSlopes) {
+		if fitted := secant.slopesAt(w, at, []int{0}, needSlopes); fitted == w {
 			w.differentiateValue()
 			slope += at.weight / s.weight * w.gradient[0]
+		} else if fitted != nil {
+			slope += at.weight / s.weight * fitted.slope(0)
 		}
 		sites[i].row = 0 // x alone places it, in any table
 	}

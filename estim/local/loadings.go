@@ -47,17 +47,18 @@ func (f *fitting) slopeLoadings(lim work.Limits, s *smoother, sites []site, axes
 	// Lanes sum apart, and their number must not depend on the workers.
 	lanes := make([][][]float64, min(max(1<<21/s.n/len(axes), 2), 8))
 	weights := make([]float64, len(lanes))
+	ceiling := s.gapScales()
 	lim = lim.Sized(3 * s.queryFlops() * float64(len(sites)))
 	err := lim.Run(f.ctx, "marginal effects", len(lanes), func(_, lane int) error {
 		w := s.open()
 		defer w.close()
-		duals := make([]float64, len(axes)*len(w.factors))
+		secant, duals := newSecant(s, ceiling), make([]float64, len(axes)*max(len(w.factors), 1+s.numeric))
 		for range axes {
 			lanes[lane] = append(lanes[lane], make([]float64, len(s.w)))
 		}
 		for i := lane; i < len(sites) && f.ctx.Err() == nil; i += len(lanes) {
-			if w.aimAtSite(sites[i]); w.fit(needRows | needSlopes) {
-				w.addSlopeShares(lanes[lane], axes, duals, sites[i].weight)
+			if at := secant.slopesAt(w, sites[i], axes, needRows|needSlopes); at != nil {
+				at.addSlopeShares(lanes[lane], axes, duals, sites[i].weight, at == w)
 				weights[lane] += sites[i].weight
 			}
 		}
@@ -78,8 +79,9 @@ func (f *fitting) slopeLoadings(lim work.Limits, s *smoother, sites []site, axes
 
 // addSlopeShares adds to dst[k] factor times the derivative along axes[k] of each
 // row's share, k·aᵀz. With ψ = ∂log k/∂query that is k·(ψ·aᵀz + bᵀz), where
-// M·b = ∂z(query) − Σ w·k·ψ·aᵀz·z. duals is room for each b.
-func (w *window) addSlopeShares(dst [][]float64, axes []int, duals []float64, factor float64) {
+// M·b = ∂z(query) − Σ w·k·ψ·aᵀz·z. duals is room for each b. Unless the weights
+// are moving, ψ is 0, which leaves the polynomial's own slope.
+func (w *window) addSlopeShares(dst [][]float64, axes []int, duals []float64, factor float64, moving bool) {
 	dual := func(k int) []float64 { return duals[k*w.terms:][:w.terms] }
 	for k, j := range axes {
 		for t := range w.terms {
@@ -87,6 +89,9 @@ func (w *window) addSlopeShares(dst [][]float64, axes []int, duals []float64, fa
 		}
 	}
 	for _, r := range w.runs {
+		if !moving {
+			break
+		}
 		shares := w.shares(r)
 		for k, j := range axes {
 			moved := w.rises(j, r)

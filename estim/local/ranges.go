@@ -16,6 +16,9 @@ type bracket struct {
 // A category's scale² runs from 10⁻⁶ to 50: its bandwidth from 1 − 5·10⁻⁷ to 10⁻¹¹.
 var categoryBracket = bracket{lo: -math.Log(50) / 2, start: -0.4, wide: 0.5, hi: math.Log(1e3)}
 
+// belowGaps is how many times narrower than the gaps between values a bandwidth may get.
+const belowGaps = 5
+
 // brackets returns one for each axis, for the Gaussian kernel.
 func (t *table) brackets() []bracket {
 	brackets := make([]bracket, len(t.axes))
@@ -55,7 +58,7 @@ func bracketOf(x []float64, extent float64, dimensions int) bracket {
 	} else { // values repeat, and may be best fitted wholly apart
 		gap /= 2.5
 	}
-	b := bracket{lo: math.Log(gap / 5), hi: math.Log(1e3 * extent), wide: math.Log(extent / 2)}
+	b := bracket{lo: math.Log(gap / belowGaps), hi: math.Log(1e3 * extent), wide: math.Log(extent / 2)}
 	b.start = min(max(math.Log(ruleOfThumb(some, len(x), dimensions)), b.lo+0.5), b.wide)
 	return b
 }
