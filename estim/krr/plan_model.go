@@ -104,6 +104,8 @@ func note(summary *estim.Summary, format string, args ...any) {
 	summary.Notes = append(summary.Notes, fmt.Sprintf(format, args...))
 }
 
+func varies(y []float64) bool { return slices.Min(y) < slices.Max(y) }
+
 // errorProbes rows give an RMSE to about 1%, if the errors are normal.
 const errorProbes = 1 << 13
 
@@ -123,6 +125,11 @@ func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystro
 	pr, err := s.probe(ctx, chosen.lambda, errorProbes, ranks)
 	if err != nil {
 		return err
+	}
+	if y := p.sample.Y; varies(y) && len(pr.rows) < len(y) && !varies(p.sample.Take(pr.rows).Y) {
+		note(summary, "The error was not estimated, as the target %q varies so rarely that it is %v in all %s rows drawn to judge the fit.",
+			p.sample.Target, y[pr.rows[0]], layout.Count(int64(len(pr.rows))))
+		return nil
 	}
 	heldOut := slices.Repeat([]float64{math.NaN()}, p.sample.N)
 	var evidence []heldOutRow

@@ -23,7 +23,7 @@ type Survey struct {
 	Groups int64 // at most MaxGroups
 
 	// Sample starts with Random rows that were drawn uniformly, in the table's order.
-	// Rows follow that show what those missed: a level, or that a column varies.
+	// Rows follow that show what those missed: a level, or that a column or the target varies.
 	Sample *sample.Sample
 	Random int
 	Places []int64 // of the sample's rows in the table
@@ -43,6 +43,7 @@ type surveyor struct {
 	target   string
 	weighted bool
 	first    row
+	other    *row // the first whose target differs from first's
 	drawn    []row
 	shown    [][]*row // for each column, the first row with each trait
 	spare    int      // how many more such rows may be kept
@@ -92,6 +93,9 @@ func (v *surveyor) read(ctx context.Context, s *sample.Sample, before int64) err
 		}
 		if len(v.drawn) == 0 {
 			v.first = r.copyTo(nil)
+		}
+		if v.other == nil && r.y != v.first.y {
+			v.other = new(r.copyTo(nil))
 		}
 		v.watch(r, watched)
 		// Reservoir sampling: row t takes a place with probability size/(t+1).
@@ -153,7 +157,14 @@ func (v *surveyor) missed() (rows []row) {
 			}
 		}
 	}
-	return rows
+	differs := func(r row) bool { return r.y != v.drawn[0].y }
+	if v.other == nil || slices.ContainsFunc(v.drawn, differs) || slices.ContainsFunc(rows, differs) {
+		return rows
+	}
+	if differs(v.first) {
+		return append(rows, v.first)
+	}
+	return append(rows, *v.other)
 }
 
 func (v *surveyor) finish(ctx context.Context) (_ *Survey, err error) {
