@@ -152,22 +152,48 @@ const (
 
 // rank returns the number of centres to look for in a table of that many rows.
 func (p *problem) rank(rows int64, folds int) (int, error) {
-	reserve := func(rank int) error {
-		size := rank + len(p.encoding.terms) + 1
-		values := nystrom.Values(p.lim, size, folds, rows) + float64(p.sample.N)*float64(2*p.sample.P+p.encoding.size()+sampleOverhead)
-		return p.lim.Reserve(fmt.Sprintf("a fit of rank %d", rank), values)
-	}
+	affords := func(rank int) bool { return p.lowRankValues(p.lim, rank, folds, rows, int64(p.sample.N)) <= p.values() }
 	if p.Rank > 0 {
 		rank := int(min(int64(p.Rank), rows))
-		return rank, reserve(rank)
+		if !affords(rank) {
+			return 0, p.refuseRank(rank, folds, rows)
+		}
+		return rank, nil
 	}
 	rank := min(max(int(math.Sqrt(automaticWork/float64(rows))), leastAutomaticRank), max(p.sample.N/4, min(p.sample.N, leastAutomaticRank)))
-	affordable := sort.Search(rank, func(m int) bool { return reserve(m+1) != nil })
+	affordable := sort.Search(rank, func(m int) bool { return !affords(m + 1) })
 	if affordable < min(rank, automaticStep) { // so few centres would be a poor surprise
-		return 0, reserve(min(rank, automaticStep))
+		return 0, p.refuseRank(int(min(rows, automaticStep)), folds, rows)
 	}
 	if affordable < p.sample.N {
 		affordable = max(affordable/automaticStep*automaticStep, min(affordable, automaticStep))
 	}
 	return affordable, nil
+}
+
+// lowRankValues returns how many values a fit takes, with a sample of sampled rows.
+func (p *problem) lowRankValues(lim work.Limits, rank, folds int, rows, sampled int64) float64 {
+	perRow := 2*p.sample.P + p.encoding.size() + sampleOverhead
+	fitting := nystrom.Values(lim, rank+len(p.encoding.terms)+1, folds, rows) + float64(sampled)*float64(perRow)
+	return max(fitting, nystrom.RoundValues(sampled))
+}
+
+// refuseRank returns the error for a rank that the limit can't afford. The sample and the
+// buffers grow with the limit, so the need that it names is a limit that covers its own.
+func (p *problem) refuseRank(rank, folds int, rows int64) error {
+	added := int64(1) // the most rows that a survey adds to its draw
+	for _, col := range p.sample.Columns {
+		added += int64(max(len(col.Levels), 1))
+	}
+	need := p.lowRankValues(p.lim, rank, folds, rows, int64(p.sample.N))
+	for raised, tried := p.Regressor, 0.0; need > tried; {
+		tried, raised.MaxMemory = need, int64(min(8*need, 1<<62))
+		sampled := min(int64(raised.sampleRows(p.sample.P))+added, rows)
+		need = max(need, p.lowRankValues(work.Limits{MaxMemory: raised.MaxMemory}, rank, folds, rows, sampled))
+	}
+	err := p.lim.Reserve(fmt.Sprintf("a fit of rank %d", rank), need)
+	if rank > 1 {
+		err = fmt.Errorf("%w, or give a lower rank", err)
+	}
+	return err
 }

@@ -26,6 +26,10 @@ const (
 	roundCentres    = 64
 )
 
+// RoundValues returns how many float64 values [Choose] takes for the candidates' kernel
+// matrix, given a pool of n rows.
+func RoundValues(n int64) float64 { return mat.SymValues(int(min(n, roundCandidates))) }
+
 // spanned is the share of k(x, x) below which what the centres leave of it is
 // rounding error. A copy of a centre is left with two jitters.
 const spanned = 4 * leastJitter
