@@ -38,3 +38,28 @@ func TestARefusedRankNamesALimitThatWorks(t *testing.T) {
 		fit(t, r, data)
 	}
 }
+
+func TestAPoorFitBlamesTheRankOnlyIfThatMayBeAtFault(t *testing.T) {
+	line := ripple(200, 1)
+	for i := range line.Y {
+		line.Y[i] = line.Y[i]/10 + line.X.At(i, 0)
+	}
+	grouped := line // which has no exact fit beside it
+	for i := range line.Y {
+		grouped.Groups = append(grouped.Groups, i%10)
+	}
+	for _, c := range []struct {
+		data   estim.Data
+		lambda float64
+		want   string
+	}{
+		{line, 0.01, ". Raise the rank: an exact fit's is"},
+		{grouped, 0.01, ". Raise the rank. If that does not help, leave"},
+		{line, 1e9, ". Leave the parameters unset"},
+	} {
+		r := Regressor{Rank: 1, Bandwidth: []float64{0.5}, Lambda: estim.Fixed(c.lambda), Diagnose: true}
+		if warnings := fit(t, r, c.data).Summary().Warnings; len(warnings) == 0 || !strings.Contains(warnings[0].Text, c.want) {
+			t.Errorf("got %v, want %q", warnings, c.want)
+		}
+	}
+}

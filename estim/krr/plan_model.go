@@ -151,6 +151,7 @@ func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystro
 		return err
 	}
 	s.describeError(summary, pr, ranks)
+	s.blameRank(summary, freedom)
 	p.warnOfEdges(summary, chosen)
 	err = p.eachEffect(ctx, m, errorProbes, func(e diagnose.Effect, a, t []float64, factor float64) {
 		effect := e.Estimate(p.sample, (asm.Dot(a, m.beta)+asm.Dot(t, m.coef))*factor, 0)
