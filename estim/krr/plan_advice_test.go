@@ -63,3 +63,18 @@ func TestAPoorFitBlamesTheRankOnlyIfThatMayBeAtFault(t *testing.T) {
 		}
 	}
 }
+
+func TestFreedomIsUnsetIfTheSampleWasNotSummed(t *testing.T) {
+	data := ripple(100, 1)
+	plan, err := atRank(40, given(0.01, 0.5)).Plan(t.Context(), batchesOf(data))
+	noError(t, err)
+	for _, shard := range []estim.Data{ripple(1, 2), ripple(20, 2), data} {
+		sums, err := plan.Sum(t.Context(), batchesOf(shard))
+		noError(t, err)
+		m, err := plan.Model(t.Context(), sums)
+		noError(t, err)
+		if freedom, known := m.Summary().DegreesOfFreedom.Get(); known != (shard.X == data.X) {
+			t.Errorf("%d rows: %v degrees of freedom, known: %v", len(shard.Y), freedom, known)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/kernreg/kernreg/estim/internal/nystrom"
 	"github.com/kernreg/kernreg/estim/internal/stream"
 	"github.com/kernreg/kernreg/internal/layout"
+	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -117,7 +118,9 @@ func (s *solver) diagnose(ctx context.Context, p *problem, m *Model, fit *nystro
 	if err != nil {
 		return err
 	}
-	summary.DegreesOfFreedom = estim.Fixed(freedom)
+	if s.sampleIsSummed() {
+		summary.DegreesOfFreedom = estim.Fixed(freedom)
+	}
 	var ranks []int
 	for rank := s.basis.Rank(); rank > 0 && len(ranks) < 6; rank /= 2 {
 		ranks = slices.Insert(ranks, 0, rank)
@@ -170,7 +173,21 @@ func (s *solver) freedom(ctx context.Context, fit *nystrom.Fit, limit int) (floa
 	for i, r := range residuals[0] {
 		mean += rows.Weight(i) * r.Leverage / float64(len(rows.Y))
 	}
-	return min(mean*float64(s.sums.Rows()), float64(s.basis.Size()-1)), err
+	return min(mean*float64(s.sums.Rows()), float64(s.basis.Size()-1), float64(s.sums.Rows())), err
+}
+
+// sampleIsSummed reports whether the sums hold the sample's rows, whose leverages otherwise
+// say little of theirs. Sums by group do not record their rows, so only the count can tell.
+func (s *solver) sampleIsSummed() bool {
+	if s.folds() > 1 {
+		return s.sums.Rows() >= s.rows
+	}
+	for _, first := range units.FirstEqual(s.random, s.problem.sample.X.Row) {
+		if s.sums.weightAt[first] == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // describeError says how the error was estimated, and what the rank costs.
