@@ -59,7 +59,9 @@ func (c *fitCommand) report(s *session, m method, settings settings, set *datase
 		if page.Data, err = drawForCharts(s, set); err != nil {
 			return err
 		}
-		page.Notes = append(page.Notes, fmt.Sprintf("The charts show %s rows drawn at random.", layout.Count(int64(len(page.Data.Y)))))
+		if drawn := int64(len(page.Data.Y)); drawn < set.Rows {
+			page.Notes = append(page.Notes, fmt.Sprintf("The charts show %s rows drawn at random.", layout.Count(drawn)))
+		}
 	}
 	if m.takes("bandwidth") {
 		settings.Rank, settings.Progress = 0, nil // a few rows are best fitted exactly

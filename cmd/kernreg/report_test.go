@@ -43,7 +43,10 @@ func TestReportOfAStreamedTable(t *testing.T) {
 		t.Skip("it fits a long table")
 	}
 	page(t, rents(20_000), "fit - --columns area,age --rank 20 --bandwidth 30 --lambda 1 --memory 2MB",
-		"Errors on the fitted rows", "RMSE against rank", "The charts show 20,000 rows")
+		"Errors on the fitted rows", "RMSE against rank")
+	if html, _ := os.ReadFile("page.html"); strings.Contains(string(html), "The charts show 20,000 rows") {
+		t.Error("all rows are said to be drawn at random")
+	}
 }
 
 func TestReportsOfCompareAndForecast(t *testing.T) {

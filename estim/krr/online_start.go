@@ -25,7 +25,10 @@ func (r Regressor) Online(ctx context.Context, data estim.Data, window int) (*On
 		return nil, &estim.ParamError{Param: "Rank", Problem: "an online fit is exact; leave Rank unset, and choose a smaller window"}
 	}
 	s, err := sample.New(ctx, data)
-	if _, given := r.Lambda.Get(); errors.Is(err, estim.ErrTooFewRows) && given && len(r.Bandwidth) > 0 && (r.Kernel != kern.Polynomial{}) {
+	if errors.Is(err, estim.ErrTooFewRows) {
+		if _, given := r.Lambda.Get(); !given || len(r.Bandwidth) == 0 || r.Kernel == (kern.Polynomial{}) {
+			return nil, fmt.Errorf("%w: there are none to tune on; start with some, or give the bandwidth, lambda and any polynomial's degree", estim.ErrTooFewRows)
+		}
 		s, err = nil, ctx.Err()
 	}
 	if err != nil {

@@ -78,3 +78,15 @@ func TestFreedomIsUnsetIfTheSampleWasNotSummed(t *testing.T) {
 		}
 	}
 }
+
+func TestTooLittleToTuneOnIsSaidInPlainWords(t *testing.T) {
+	oneGroup := ripple(10, 1)
+	oneGroup.Groups = make([]int, 10)
+	_, grouped := Regressor{Rank: 3}.Fit(t.Context(), oneGroup)
+	_, empty := Regressor{}.Online(t.Context(), estim.Data{Columns: make([]estim.Column, 1)}, 5)
+	for _, err := range []error{grouped, empty} {
+		if !errors.Is(err, estim.ErrTooFewRows) || !strings.Contains(err.Error(), "the bandwidth") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

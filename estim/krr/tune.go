@@ -39,7 +39,7 @@ const (
 
 func (p *problem) tune(ctx context.Context) (parameters, error) {
 	if p.units().Len() < 2 {
-		return parameters{}, fmt.Errorf("%w: tuning needs two rows or groups that differ; add rows, or give Bandwidth and Lambda", estim.ErrTooFewRows)
+		return parameters{}, fmt.Errorf("%w: tuning needs two rows or groups that differ; add some, or give both the bandwidth and lambda", estim.ErrTooFewRows)
 	}
 	t := &tuner{problem: p, space: p.newSearchSpace()}
 	if err := t.buildLadder(ctx); err != nil {
