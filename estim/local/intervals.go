@@ -18,7 +18,8 @@ const calibrationRows = 4096
 // Intervals returns prediction intervals: central ranges of a [Distribution], at levels
 // adjusted so that they cover the share asked for of held-out training rows. That is
 // distributional conformal prediction (Chernozhukov, Wüthrich and Zhu, 2021). Unless
-// TargetBandwidth was given, a local mean's too are built from residuals.
+// TargetBandwidth was given, a local mean's too are built from residuals. An interval
+// is extended to the prediction if it would leave that out.
 func (m *Model) Intervals(ctx context.Context, opts ...mat.Option) (estim.Intervals, error) {
 	if m.smoother == nil {
 		return nil, estim.ErrNoModel
@@ -40,7 +41,7 @@ func (m *Model) Intervals(ctx context.Context, opts ...mat.Option) (estim.Interv
 	}
 	tails = slices.DeleteFunc(tails, math.IsNaN)
 	slices.Sort(tails)
-	return &intervals{d, tails}, nil
+	return &intervals{d, m.smoother, tails}, nil
 }
 
 // leastTail is the smallest probability that can still be told apart below 1.
@@ -48,6 +49,7 @@ const leastTail = 1e-13
 
 type intervals struct {
 	*Distribution
+	model *smoother
 	tails []float64 // the probability beyond each held-out target, ascending
 }
 
@@ -66,6 +68,11 @@ func (v *intervals) levels(coverage float64) [2]float64 {
 func (v *intervals) interval(w *window, levels [2]float64) (lower, upper float64, err error) {
 	var ends [2]float64
 	err = v.quantiles(w, ends[:], levels[:], []int32{0, 1})
+	// Where the residuals all have one sign, as at the edge of a local mean, so may both quantiles.
+	if value, failed := v.model.valueAt(w.query, 0); err == nil && failed == nil {
+		prediction := v.model.target(value)
+		return min(ends[0], prediction), max(ends[1], prediction), nil
+	}
 	return ends[0], ends[1], err
 }
 

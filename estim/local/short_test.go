@@ -49,3 +49,19 @@ func TestConstantColumnsAreNotBlamedOnGivenParameters(t *testing.T) {
 		t.Errorf("got the warnings %v", w)
 	}
 }
+
+func TestIntervalOfANoiselessLineContainsItsPrediction(t *testing.T) {
+	for seed := range uint64(8) {
+		data := noisy(60, 1, seed, 0, func(x float64) float64 { return 2*x + 1 })
+		for _, e := range []Polynomial{{}, {TargetBandwidth: 0.001}, {Degree: 1}} {
+			m := fit(t, e, data)
+			intervals := must(m.Intervals(t.Context()))(t)
+			for _, x := range []float64{-1, 0, 0.3, 0.5, 1, 2} {
+				lower, upper, err := intervals.Interval([]float64{x}, 0.9)
+				if y := predict(t, m, x); err != nil || !(lower <= y && y <= upper) {
+					t.Errorf("seed %d, %+v, at %g: got [%g, %g] and %v around %g", seed, e, x, lower, upper, err, y)
+				}
+			}
+		}
+	}
+}
