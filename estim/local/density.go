@@ -13,7 +13,9 @@ import (
 )
 
 // KernelDensity estimates the density of x or of (x, y), with bandwidths tuned by
-// likelihood cross-validation. Its fields are those of [Polynomial].
+// likelihood cross-validation. Its fields are those of [Polynomial]. But a tuned count of
+// neighbours is at least √n, and near a value that so many rows share, an adaptive
+// bandwidth is at least the gap to the next distinct value.
 type KernelDensity struct {
 	Kernel    kern.Kernel
 	Bandwidth []float64
@@ -44,6 +46,9 @@ func (e KernelDensity) Fit(ctx context.Context, data estim.Data) (*Density, erro
 		return nil, err
 	}
 	s := f.model.smoother
+	// A window of no width has no bound on its density. And the likelihood rewards a
+	// small count for an integral above 1, so the search stops at the classical √n.
+	s.pastTies, f.fewestNeighbors = true, int(math.Ceil(math.Sqrt(float64(s.n))))
 	if s.numeric == 0 && data.Groups == nil { // equal rows are then counts, and not copies
 		s.partition = partition{}
 		s.link()

@@ -23,6 +23,8 @@ type fitting struct {
 	origin []int32 // for each row of the table, its place in the sample
 	model  *Model
 	tuner  *tuner // nil unless the bandwidths were tuned
+
+	fewestNeighbors int // that tuning may choose
 }
 
 func newFitting(ctx context.Context, e Polynomial) *fitting {
@@ -149,7 +151,7 @@ func (f *fitting) tune(l loss, everyFitCounts bool) error {
 		summary.Tuned, f.tuner = append(summary.Tuned, "bandwidth"), t
 	}
 	if neighbors {
-		if err := t.neighbors(); err != nil {
+		if err := t.neighbors(f.fewestNeighbors); err != nil {
 			return err
 		}
 		summary.Tuned = append(summary.Tuned, "neighbors")

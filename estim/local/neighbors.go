@@ -85,7 +85,8 @@ func (s *smoother) neighborMeasure() measure {
 }
 
 // adapt sets the window's scale. An adaptive bandwidth ends a hair beyond the k-th
-// neighbour, so that it and its ties are inside. If they lie at the query, only they count.
+// neighbour, so that it and its ties are inside. If they lie at the query, only they count,
+// unless the smoother reaches past ties.
 func (w *window) adapt() {
 	s := w.s
 	copy(w.scale, s.scale)
@@ -94,9 +95,36 @@ func (w *window) adapt() {
 	}
 	var distance float64
 	w.neighbor, distance = w.nearest(s.neighbors+w.spare, s.neighborMeasure())
+	if s.pastTies {
+		distance = max(distance, w.tieGap())
+	}
 	for j := range s.numeric {
 		w.scale[j] = min(w.scale[j]*(1-0x1p-40)/math.Sqrt(distance), maxScale)
 	}
+}
+
+// tieGap returns the measure from the row nearest the query to the next distinct one, if
+// enough rows share its place to fill an adaptive window; or else 0. It overwrites the centre.
+func (w *window) tieGap() float64 {
+	s, by := w.s, w.s.neighborMeasure()
+	row, _ := w.nearest(1, by)
+	copy(w.centre, w.query)
+	defer copy(w.query, w.centre)
+	for j, x := range s.x {
+		w.query[j] = x[row]
+	}
+	reach := func(k int) float64 {
+		_, distance := w.nearest(k, by)
+		return distance
+	}
+	tied := s.neighbors
+	if reach(tied) > 0 {
+		return 0
+	}
+	for tied < s.n/2 && reach(2*tied) == 0 {
+		tied *= 2
+	}
+	return reach(tied + sort.Search(tied+1, func(more int) bool { return reach(tied+more) > 0 }))
 }
 
 // anchor moves the centre to the nearest row. It reports false if the query's

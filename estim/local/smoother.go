@@ -50,6 +50,7 @@ type smoother struct {
 	degree    int
 	scale     []float64 // for each axis; 1/h if it is numeric
 	neighbors int       // if not 0, numeric bandwidths stretch until they reach that many rows
+	pastTies  bool      // and further, where that many rows share a value, until they reach another
 	accuracy  accuracy
 
 	// A tuned bandwidth suits the training rows, and may leave a new row's window all

@@ -162,13 +162,13 @@ func (t *tuner) gridStep() float64 {
 }
 
 // neighbors tunes the adaptive bandwidth's count, for the smoother's scales. It is at
-// least 2, or the curve would pass through every row.
-func (t *tuner) neighbors() error {
+// least fewest, and at least 2, or the curve would pass through every row.
+func (t *tuner) neighbors(fewest int) error {
 	t.affordLine()
 	count := func(at float64) int { return int(math.Round(math.Exp(at))) }
 	type key struct{ count, rows int }
 	known := map[key]float64{}
-	at, err := t.scan(descending(math.Log(float64(t.s.n)), math.Ln2, t.gridStep()), true, func(at float64) (score float64, err error) {
+	at, err := t.scan(descending(math.Log(float64(t.s.n)), math.Log(float64(max(fewest, 2))), t.gridStep()), true, func(at float64) (score float64, err error) {
 		t.s.neighbors = count(at)
 		k := key{t.s.neighbors, len(t.rows)}
 		if _, ok := known[k]; !ok {
