@@ -26,7 +26,6 @@ func TestTunedAdaptiveDensityHasAboutUnitMassOverItsData(t *testing.T) {
 	for seed := range uint64(10) {
 		d := must(KernelDensity{Adaptive: true}.Fit(t.Context(), estim.Data{X: noisy(80, 1, seed, 0, wave).X}))(t)
 		mass := integral(0, 1, 0.002, func(x float64) float64 { return must(d.At([]float64{x}))(t) })
-		t.Log(d.Neighbors(), mass)
 		if d.Neighbors() < 9 || !(mass > 0.8 && mass < 1.2) {
 			t.Errorf("seed %d: %d neighbours give a mass of %g", seed, d.Neighbors(), mass)
 		}

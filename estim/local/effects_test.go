@@ -73,7 +73,6 @@ func TestAverageSlopeAlongWholeNumbersIsTheTrueOne(t *testing.T) {
 			e.Diagnose = true
 			effect := fit(t, e, data).Summary().Effects[0]
 			stdErr, _ := effect.StdErr.Get()
-			t.Log(size, e.Degree, effect.Value, stdErr)
 			if !(math.Abs(effect.Value-1) < 3*stdErr && stdErr < 0.05) {
 				t.Errorf("%v, %+v: the slope is %g ± %g, want 1", size, e, effect.Value, stdErr)
 			}

@@ -21,7 +21,9 @@ type secant struct {
 
 // newSecant returns a secant for one goroutine.
 func newSecant(s *smoother, ceiling []float64) *secant {
-	return &secant{of: s, line: newSmoother(s.table, shapes[0], 1, slices.Clone(s.scale)), ceiling: ceiling}
+	line := newSmoother(s.table, shapes[0], 1, slices.Clone(s.scale))
+	line.accuracy = searching // far finer than any standard error
+	return &secant{of: s, line: line, ceiling: ceiling}
 }
 
 // gapScales returns, for each numeric axis, the scale of the smaller gaps between its values.
