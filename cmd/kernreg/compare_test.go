@@ -88,8 +88,8 @@ func TestCompareRefusesBadFlags(t *testing.T) {
 }
 
 func TestCompareTakesFewerFoldsOnALargerTable(t *testing.T) {
-	for flags, want := range map[string]string{"": "5-fold", " --folds 7": "7-fold"} {
-		if text := kernreg(t, noiseTable(1000, 1, 1), "compare - --methods ols"+flags).ok().stdout; !strings.Contains(text, want) {
+	for flags, want := range map[string]string{"": "5-fold", "--folds 7": "7-fold"} {
+		if text := kernreg(t, noiseTable(1000, 1, 1), "compare - --methods ols "+flags).ok().stdout; !strings.Contains(text, want) {
 			t.Errorf("want %s:\n%s", want, text)
 		}
 	}
