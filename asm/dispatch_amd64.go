@@ -487,22 +487,32 @@ func sumMatern32AVX512(strips, coef, query []float64, n, p, degree int) float64
 func sumMatern52AVX512(strips, coef, query []float64, n, p, degree int) float64
 
 //go:noinline
-func sumExp2(strips, coef, query []float64, n, p int) float64 {
+func sumExp2(count int, totals, strips, coef, queries []float64, n, p int) {
 	switch {
-	case level == AVX2:
-		return sumExp2AVX2(strips, coef, query, n, p)
-	case level == AVX512:
-		return sumExp2AVX512(strips, coef, query, n, p)
+	case level == AVX2 && count == 1:
+		sumExp21AVX2(totals, strips, coef, queries, n, p)
+	case level == AVX2 && count == 2:
+		sumExp22AVX2(totals, strips, coef, queries, n, p)
+	case level == AVX512 && count == 1:
+		sumExp21AVX512(totals, strips, coef, queries, n, p)
+	case level == AVX512 && count == 2:
+		sumExp22AVX512(totals, strips, coef, queries, n, p)
 	default:
-		return sumExp2Go(strips, coef, query, n, p)
+		sumExp2Go(count, totals, strips, coef, queries, n, p)
 	}
 }
 
 //go:noescape
-func sumExp2AVX2(strips, coef, query []float64, n, p int) float64
+func sumExp21AVX2(totals, strips, coef, queries []float64, n, p int)
 
 //go:noescape
-func sumExp2AVX512(strips, coef, query []float64, n, p int) float64
+func sumExp22AVX2(totals, strips, coef, queries []float64, n, p int)
+
+//go:noescape
+func sumExp21AVX512(totals, strips, coef, queries []float64, n, p int)
+
+//go:noescape
+func sumExp22AVX512(totals, strips, coef, queries []float64, n, p int)
 
 //go:noinline
 func tiles(k Profile, dst, a, b []float64, n, p, degree int) {

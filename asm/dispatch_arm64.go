@@ -307,17 +307,22 @@ func sumMatern32NEON(strips, coef, query []float64, n, p, degree int) float64
 func sumMatern52NEON(strips, coef, query []float64, n, p, degree int) float64
 
 //go:noinline
-func sumExp2(strips, coef, query []float64, n, p int) float64 {
+func sumExp2(count int, totals, strips, coef, queries []float64, n, p int) {
 	switch {
-	case level == NEON:
-		return sumExp2NEON(strips, coef, query, n, p)
+	case level == NEON && count == 1:
+		sumExp21NEON(totals, strips, coef, queries, n, p)
+	case level == NEON && count == 2:
+		sumExp22NEON(totals, strips, coef, queries, n, p)
 	default:
-		return sumExp2Go(strips, coef, query, n, p)
+		sumExp2Go(count, totals, strips, coef, queries, n, p)
 	}
 }
 
 //go:noescape
-func sumExp2NEON(strips, coef, query []float64, n, p int) float64
+func sumExp21NEON(totals, strips, coef, queries []float64, n, p int)
+
+//go:noescape
+func sumExp22NEON(totals, strips, coef, queries []float64, n, p int)
 
 //go:noinline
 func tiles(k Profile, dst, a, b []float64, n, p, degree int) {

@@ -127,10 +127,10 @@ func sum(k Profile, strips, coef, query []float64, n, p, degree int) float64 {
 }
 
 //go:noinline
-func sumExp2(strips, coef, query []float64, n, p int) float64 {
+func sumExp2(count int, totals, strips, coef, queries []float64, n, p int) {
 	switch {
 	default:
-		return sumExp2Go(strips, coef, query, n, p)
+		sumExp2Go(count, totals, strips, coef, queries, n, p)
 	}
 }
 

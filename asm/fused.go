@@ -28,30 +28,36 @@ func sumGo(k Profile, strips, coef, query []float64, n, p, degree int) (total fl
 	return total
 }
 
-// SumExp2 is Sum for 2^(query·point i), whose exponent must lie within ±1000. With
-// no differences to take and no underflow to guard against, it has a third fewer operations.
-func SumExp2(strips, coef, query []float64) (total float64) {
-	p := len(query)
-	require(p > 0 && len(coef)%Strip == 0 && len(strips) == len(coef)*p)
+// SumExp2 is Sum for 2^(query·point i), which with no differences to take and no
+// underflow to guard against has a third fewer operations. No term may come near
+// overflow or underflow. It takes count queries, 1 or 2, whose columns alternate. Two
+// are faster than one after the other, and give the same bits.
+func SumExp2(count int, strips, coef, queries []float64) (totals [2]float64) {
+	p := len(queries) >> (count - 1)
+	require(count <= 2 && p > 0 && len(queries) == count*p && len(coef)%Strip == 0 && len(strips) == len(coef)*p)
 	for len(coef) > 0 {
+		var part [2]float64
 		n := min(len(coef)/Strip, stripsPerCall(p))
-		total += sumExp2(strips, coef, query, n, p)
+		sumExp2(count, part[:], strips, coef, queries, n, p)
+		totals[0], totals[1] = totals[0]+part[0], totals[1]+part[1]
 		strips, coef = strips[n*Strip*p:], coef[n*Strip:]
 	}
-	return total
+	return totals
 }
 
-func sumExp2Go(strips, coef, query []float64, n, p int) (total float64) {
-	for s := range n {
-		var d [Strip]float64
-		for j, z := range query[:p] {
-			axpyGo(z*math.Ln2, strips[(s*p+j)*Strip:], d[:], Strip)
-		}
-		for i, v := range d {
-			total += coef[s*Strip+i] * math.Exp(v)
+func sumExp2Go(count int, totals, strips, coef, queries []float64, n, p int) {
+	for q := range count {
+		totals[q] = 0
+		for s := range n {
+			var d [Strip]float64
+			for j := range p {
+				axpyGo(queries[j*count+q]*math.Ln2, strips[(s*p+j)*Strip:], d[:], Strip)
+			}
+			for i, v := range d {
+				totals[q] += coef[s*Strip+i] * math.Exp(v)
+			}
 		}
 	}
-	return total
 }
 
 // KernelTiles fills dst, a row of tiles, with the kernel between the points of

@@ -179,7 +179,15 @@ func FuzzSumExp2(f *testing.F) {
 				want.add(c * math.Exp2(d))
 				tol += (2*slack + 6*ulp) * math.Exp2(d)
 			}
-			r.near("sum", 0, asm.SumExp2(strips, coef, query), want.sum, tol+want.terms*ulp*want.size)
+			got := asm.SumExp2(1, strips, coef, query)[0]
+			r.near("sum", 0, got, want.sum, tol+want.terms*ulp*want.size)
+			for q := range 2 {
+				pair := r.guarded(2 * p)
+				for j, v := range query {
+					pair[2*j+q] = v
+				}
+				r.near("sum of a pair", q, asm.SumExp2(2, strips, coef, pair)[q], got, 0)
+			}
 		})
 	})
 }

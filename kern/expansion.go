@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/mat"
@@ -41,28 +40,6 @@ func NewExpansion(k Kernel, x *mat.Dense, bandwidth, coef []float64) (*Expansion
 	return e, nil
 }
 
-// The Gaussian kernel factors as exp(−‖q‖²/2)·exp(q·x)·exp(−‖x‖²/2), whose middle is
-// much cheaper to sum. Its relative error is a few ε·‖q‖‖x‖, so it is used only where
-// both squared norms are within factorNorm: the error is then under 1e-13.
-const factorNorm = 64
-
-func (e *Expansion) damp() []float64 {
-	if e.frame.profile != asm.Gaussian {
-		return nil
-	}
-	p, damped := len(e.frame.scale), make([]float64, len(e.coef))
-	asm.Distances(asm.Squares, damped, e.strips, make([]float64, p), slices.Repeat([]float64{1}, p))
-	for i, c := range e.coef {
-		// The factors span e^±64, for which a coefficient must leave room.
-		if size := math.Abs(c); !(damped[i] <= factorNorm && size < 1e250 && (size > 1e-250 || c == 0)) {
-			return nil
-		}
-	}
-	asm.Apply(asm.Gaussian, damped)
-	asm.Mul(damped, damped, e.coef)
-	return damped
-}
-
 // Points returns the xᵢ, which must not be changed.
 func (e *Expansion) Points() *Points { return e.points }
 
@@ -82,13 +59,11 @@ func (e *Expansion) At(query []float64) float64 {
 }
 
 func (e *Expansion) fused(placed, query []float64) float64 {
-	e.frame.place(placed, 1, query)
-	if e.damped != nil {
-		if norm := asm.Dot(placed, placed); norm <= factorNorm {
-			asm.Scale(math.Log2E, placed)
-			return math.Exp(-norm/2) * asm.SumExp2(e.strips, e.damped, placed)
-		}
+	var value [1]float64
+	if e.factored(value[:], placed, query) {
+		return value[0]
 	}
+	e.frame.place(placed, 1, query)
 	return asm.Sum(e.frame.profile, e.frame.degree, e.strips, e.coef, placed)
 }
 
@@ -112,9 +87,7 @@ func (e *Expansion) Batch(ctx context.Context, dst []float64, queries *mat.Dense
 		panic(fmt.Sprintf("kern: room for %d results of %d queries", len(dst), m))
 	}
 	return e.points.eachBlock(ctx, opts, queries, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			dst[i] = e.At(queries.Row(i))
-		}
+		e.eachRow(dst, queries, lo, hi)
 	}, func(query, first int, values []float64) {
 		if first == 0 {
 			dst[query] = 0

@@ -16,8 +16,8 @@ var distanceKernels = []kernel{
 		params: "strips, coef, query []float64, n, p, degree int",
 	},
 	{
-		name: "sumExp2", variants: only(func(r *routine) { sum(r, doubling) }), returns: true,
-		params: "strips, coef, query []float64, n, p int",
+		name: "sumExp2", selector: "count int", variants: byCount(2, sumExp2),
+		params: "totals, strips, coef, queries []float64, n, p int",
 	},
 	{
 		name: "tiles", selector: "k Profile", variants: byProfile(profiles, tiles),
@@ -101,16 +101,16 @@ func (r *routine) pair(metric string, d, z vec, x operand) {
 	r.free(t)
 }
 
-// eachBatch runs body on each batch of points in the n strips of p columns at
+// eachBatch runs body on that many vectors of points at a time, in the n strips of p columns at
 // strips. body must leave that pointer where it was.
-func (r *routine) eachBatch(strips reg, body func()) {
+func (r *routine) eachBatch(strips reg, vectors int, body func()) {
 	rest := r.take("p") // from the end of a strip's first column to the next strip
 	r.retreat(rest, imm(1))
 	r.shift(rest, 9)
 	r.repeat("strip", r.arg("n"), 1, func() {
-		r.repeat("batch", imm(strip), imm(batch*r.lanes), func() {
+		r.repeat("batch", imm(strip), imm(vectors*r.lanes), func() {
 			body()
-			r.skip(batch*r.lanes, strips)
+			r.skip(vectors*r.lanes, strips)
 		})
 		r.advance(strips, rest)
 	})
@@ -147,7 +147,7 @@ func apply(r *routine, p profile) {
 func distances(r *routine, metric string) {
 	r.usePool()
 	dst, strips := r.take("dst"), r.take("strips")
-	r.eachBatch(strips, func() {
+	r.eachBatch(strips, batch, func() {
 		ds := make([]vec, batch)
 		for i := range ds {
 			if ds[i] = r.newVec(); adds(metric) {
@@ -185,7 +185,7 @@ func adds(metric string) bool { return slices.Index(metrics, metric) < 3 }
 func sum(r *routine, p profile) {
 	evaluate := r.evaluator(p)
 	strips, coef, total := r.take("strips"), r.take("coef"), r.zeros(1)
-	r.eachBatch(strips, func() {
+	r.eachBatch(strips, batch, func() {
 		ds, x, query := r.zeros(batch), r.copied(strips), r.take("query")
 		r.repeat("column", r.arg("p"), 1, func() {
 			z := r.loaded(splat{mem{query, 0}})
@@ -204,6 +204,46 @@ func sum(r *routine, p profile) {
 		r.skip(batch*r.lanes, coef)
 	})
 	r.storeFirst(r.arg("ret"), r.reduce(add, total))
+}
+
+// sumExp2 shares a batch among count queries, which then share the loads of the points.
+func sumExp2(r *routine, count int) {
+	r.usePool()
+	park, vectors := r.parking(), batch/count
+	strips, coef, totals := r.take("strips"), r.take("coef"), r.zeros(count)
+	r.eachBatch(strips, vectors, func() {
+		ds, x, queries := r.zeros(batch), r.copied(strips), r.take("queries")
+		r.repeat("column", r.arg("p"), 1, func() {
+			zs, v := make([]vec, count), r.newVec()
+			for q := range zs {
+				zs[q] = r.loaded(splat{mem{queries, q}})
+			}
+			for i := range vectors {
+				var points operand = r.vector(x, i)
+				if count > 1 {
+					r.load(v, points)
+					points = v
+				}
+				for q, z := range zs {
+					r.mulAdd(ds[i*count+q], 1, z, points)
+				}
+			}
+			r.free(append(zs, v)...)
+			r.skip(strip, x)
+			r.skip(count, queries)
+		})
+		factors := r.double(ds, park, func(i int) mem { return r.vector(coef, i/count) })
+		for i, d := range ds {
+			r.mulAdd(totals[i%count], 1, d, factors[i])
+		}
+		r.free(ds...)
+		r.unpark(factors...)
+		r.skip(vectors*r.lanes, coef)
+	})
+	dst := r.take("totals")
+	for q, total := range totals {
+		r.storeFirst(mem{dst, q}, r.reduce(add, []vec{total}))
+	}
 }
 
 func tiles(r *routine, p profile) {

@@ -52,7 +52,7 @@ type machine interface {
 	zero(dst vec)
 	load(dst vec, src operand)
 	store(dst mem, src vec)
-	storeFirst(dst slot, src vec)
+	storeFirst(dst place, src vec)
 	arith(op binary, dst, a vec, b operand)
 	abs(dst, a vec)
 	sqrt(dst, a vec)

@@ -64,9 +64,9 @@ func (n neon) countDown(r reg, by imm, to label) {
 	n.emit("BGT %s", to)
 }
 
-func (n neon) zero(dst vec)                 { n.emit("VMOVI $0, V%d.B16", dst) }
-func (n neon) store(dst mem, src vec)       { n.emit("FMOVQ F%d, %s", src, n.name(dst)) }
-func (n neon) storeFirst(dst slot, src vec) { n.emit("FMOVD F%d, %s", src, dst) }
+func (n neon) zero(dst vec)                  { n.emit("VMOVI $0, V%d.B16", dst) }
+func (n neon) store(dst mem, src vec)        { n.emit("FMOVQ F%d, %s", src, n.name(dst)) }
+func (n neon) storeFirst(dst place, src vec) { n.emit("FMOVD F%d, %s", src, n.name(dst)) }
 
 func (n neon) load(dst vec, src operand) {
 	switch src := src.(type) {

@@ -8,22 +8,15 @@ import (
 
 var productKernels = []kernel{
 	{
-		name: "update", selector: "height int", variants: byHeight(update),
+		name: "update", selector: "height int", variants: byCount(3, update),
 		params: "c []float64, cStride, cGrow int, a []float64, aStride, aGrow int, " +
 			"b []float64, bStride, bGrow, width, depth, pace int, alpha float64",
 	},
 	{
-		name: "solve", selector: "height int", variants: byHeight(solve),
+		name: "solve", selector: "height int", variants: byCount(3, solve),
 		params: "x []float64, xStride, xGrow int, l []float64, lStride, lGrow int, " +
 			"inverse []float64, width, solved int, tiny float64",
 	},
-}
-
-func byHeight(describe func(r *routine, height int)) (variants []variant) {
-	for height := 1; height <= 3; height++ {
-		variants = append(variants, variant{fmt.Sprint(height), func(r *routine) { describe(r, height) }})
-	}
-	return variants
 }
 
 // A patch is the part of a column of tiles whose sums fit in the registers: some

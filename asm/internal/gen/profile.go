@@ -30,9 +30,6 @@ var profiles = []profile{
 	{name: "Slope52", metric: "Squares", rate: sqrt5, root: true, factor: []constant{5.0 / 3 * sqrt5, 5.0 / 3}},
 }
 
-// doubling is only ever summed.
-var doubling = profile{name: "Doubling", metric: "Products"}
-
 func byProfile(of []profile, describe func(*routine, profile)) (variants []variant) {
 	for _, p := range of {
 		variants = append(variants, variant{p.name, func(r *routine) { describe(r, p) }})
@@ -47,23 +44,20 @@ func (r *routine) evaluator(p profile) func(ds []vec) {
 	if p.name == "Identity" {
 		return func([]vec) {}
 	}
-	park := r.parking(batch + 2)
-	switch p.name {
-	case "Power":
+	park := r.parking()
+	if p.name == "Power" {
 		return func(ds []vec) { r.raise(ds, park) }
-	case "Doubling":
-		return func(ds []vec) { r.double(ds, park) }
 	}
 	return func(ds []vec) { r.decay(p, ds, park) }
 }
 
-// parking returns a function that keeps up to n vectors for later. An exponential
+// parking returns a function that keeps a vector for later. An exponential
 // holds three, so with 16 registers they go to the stack; with 32 they stay put.
-func (r *routine) parking(n int) (park func(vec) operand) {
+func (r *routine) parking() (park func(vec) operand) {
 	if r.vecs > 3*batch {
 		return func(v vec) operand { return v }
 	}
-	area := r.copied("$" + r.local("parked", 8*r.lanes*n+64))
+	area := r.copied("$" + r.local("parked", 8*r.lanes*(batch+parkedXs)+64))
 	r.advance(area, imm(63)) // aligned to a cache line
 	r.shift(area, -6)
 	r.shift(area, 6)
@@ -104,7 +98,7 @@ func (r *routine) raise(ds []vec, park func(vec) operand) {
 // is enough: its error is that of rounding s once.
 func (r *routine) decay(p profile, ds []vec, park func(vec) operand) {
 	slope, limit := r.loaded(constant(-p.rate/math.Ln2)), r.loaded(constant(1022*math.Ln2/p.rate))
-	r.exponentials(ds, park, []vec{slope, limit}, func(s, rounder vec, table []vec) (t, k vec) {
+	powers := r.exponentials(ds, park, []vec{slope, limit}, func(_ int, s, rounder vec, table []vec) (t, k vec) {
 		if p.root {
 			r.sqrt(s, s)
 		}
@@ -125,38 +119,49 @@ func (r *routine) decay(p profile, ds []vec, park func(vec) operand) {
 		}
 		return t, k
 	})
+	for i, d := range ds {
+		r.arith(mul, d, d, powers[i])
+	}
+	r.unpark(powers...)
 }
 
-func (r *routine) double(ds []vec, park func(vec) operand) {
-	r.exponentials(ds, park, nil, func(d, rounder vec, table []vec) (t, k vec) {
+// double leaves weight(i)·2^ds[i] as the product of ds[i] and factors[i]. It takes the
+// weights in early, while the multiply-add pipes would be idle.
+func (r *routine) double(ds []vec, park func(vec) operand, weight func(i int) mem) (factors []operand) {
+	return r.exponentials(ds, park, nil, func(i int, d, rounder vec, table []vec) (t, k vec) {
 		t, k = r.newVec(), r.newVec()
 		r.arith(add, t, d, rounder)
 		r.arith(sub, k, t, rounder)
 		r.power(t, k, table)
 		r.arith(sub, k, k, d)
+		r.arith(mul, t, t, weight(i))
 		return t, k
 	})
 }
 
-// exponentials replaces each of ds by power·2^−x. split writes its exponent as k − x,
-// with k rounded as the target's table needs, and returns power = 2^k and x, which is
-// small enough for a polynomial. The registers that split held are freed for that.
-func (r *routine) exponentials(ds []vec, park func(vec) operand, held []vec, split func(d, rounder vec, table []vec) (power, x vec)) {
+// parkedXs of a batch's arguments make room for a coefficient and two sums.
+const parkedXs = 3
+
+// A splitter writes the exponent of d, the batch's vector i, as k − x, with k rounded
+// as the target's table needs. It returns 2^k, and x, which suits a polynomial.
+type splitter func(i int, d, rounder vec, table []vec) (power, x vec)
+
+// exponentials replaces each of ds by 2^−x, and returns the powers that they are yet
+// to be multiplied by. It frees the registers that split held.
+func (r *routine) exponentials(ds []vec, park func(vec) operand, held []vec, split splitter) []operand {
 	rounder, table := r.loaded(r.rounder()), r.powerTable()
 	powers, xs := make([]operand, len(ds)), make([]operand, len(ds))
 	for i, d := range ds {
-		power, x := split(d, rounder, table)
+		power, x := split(i, d, rounder, table)
 		r.free(d)
-		if powers[i], xs[i] = park(power), x; i < 2 { // room for a coefficient and a sum
+		if powers[i], xs[i] = park(power), x; i < parkedXs {
 			xs[i] = park(x)
 		}
 	}
 	r.free(slices.Concat(held, table, []vec{rounder})...)
 	copy(ds, r.polynomial(halvingPolynomial(r.degree, r.tableBits), xs))
-	for i, d := range ds {
-		r.arith(mul, d, d, powers[i])
-		r.unpark(powers[i], xs[i])
-	}
+	r.unpark(xs...)
+	return powers
 }
 
 // polynomial returns its value at each of xs. The highest coefficient is first.

@@ -22,6 +22,13 @@ type variant struct {
 
 func only(describe func(*routine)) []variant { return []variant{{"", describe}} }
 
+func byCount(most int, describe func(r *routine, count int)) (variants []variant) {
+	for count := 1; count <= most; count++ {
+		variants = append(variants, variant{fmt.Sprint(count), func(r *routine) { describe(r, count) }})
+	}
+	return variants
+}
+
 func (k kernel) symbol(v variant, t target) string { return k.name + v.value + t.level }
 
 // args returns the parameters' names, their slots, and the size of all with the result.

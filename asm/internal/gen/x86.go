@@ -79,10 +79,10 @@ func (x x86) ret() {
 	x.emit("RET")
 }
 
-func (x x86) zero(dst vec)                 { x.do("VXORPD", dst, dst, dst) }
-func (x x86) store(dst mem, src vec)       { x.do("VMOVUPD", src, dst) }
-func (x x86) storeFirst(dst slot, src vec) { x.emit("VMOVSD X%d, %s", src, dst) }
-func (x x86) sqrt(dst, a vec)              { x.do("VSQRTPD", a, dst) }
+func (x x86) zero(dst vec)                  { x.do("VXORPD", dst, dst, dst) }
+func (x x86) store(dst mem, src vec)        { x.do("VMOVUPD", src, dst) }
+func (x x86) storeFirst(dst place, src vec) { x.emit("VMOVSD X%d, %s", src, x.name(dst)) }
+func (x x86) sqrt(dst, a vec)               { x.do("VSQRTPD", a, dst) }
 
 func (x x86) load(dst vec, src operand) {
 	switch src := src.(type) {
