@@ -26,16 +26,56 @@ func (t *tuner) several() error {
 		return err
 	}
 	tolerance := 1e-14 // so that the path to the floor leaves no trace
-	if t.rows != nil {
+	sampled := t.rows != nil
+	if sampled {
 		t.afford(descendFlops, 1024)
 		t.leavePlateaus(t.theta)
 		tolerance = 1e-5
 	}
 	score, err := t.descend(t.theta, tolerance)
+	if err == nil && sampled && t.rows == nil && t.s.degree == 0 {
+		score, err = t.hop(score, tolerance)
+	}
 	if err != nil {
 		return err
 	}
 	return t.smoothOut(score)
+}
+
+// hop looks for a lower basin next to theta's, which a sample of the rows can't show:
+// an isolated row's mean jumps as a ratio of bandwidths changes its nearest neighbour.
+// It trades each bandwidth against the rest, and descends from the lowest such point
+// if that is not well up the wall of the present basin.
+func (t *tuner) hop(floor, tolerance float64) (float64, error) {
+	const step, wall = 0.3, 0.01
+	var from []float64
+	lowest, p := floor+wall, t.s.numeric
+	for try := 0; try < 2*p && p > 1; try++ {
+		theta, by := slices.Clone(t.theta), step*float64(1-try%2*2)
+		if theta[try/2] >= t.brackets[try/2].wide {
+			continue
+		}
+		theta[try/2] += by
+		for j, b := range t.brackets[:p] {
+			theta[j] = min(max(theta[j]-by/float64(p), b.lo), b.hi)
+		}
+		score, err := t.score(theta, nil)
+		if err != nil {
+			return 0, err
+		}
+		if score < lowest {
+			lowest, from = score, theta
+		}
+	}
+	if from == nil {
+		return floor, nil
+	}
+	score, err := t.descendBy(step/4, from, tolerance) // a long step would land in the old basin
+	if err != nil || score >= floor-10*tolerance {
+		return floor, err
+	}
+	t.theta = from
+	return score, nil
 }
 
 // sparingly tunes so many bandwidths, for so few rows, that they could fit noise.
@@ -98,7 +138,11 @@ func (t *tuner) leavePlateaus(theta []float64) {
 
 // descend moves theta to the floor of its basin, to within tolerance of the score.
 func (t *tuner) descend(theta []float64, tolerance float64) (float64, error) {
-	search := solve.LBFGS{MaxStep: 1, MaxEvals: 30 + 5*min(len(theta), 20), GradTol: tolerance, ValueTol: tolerance}
+	return t.descendBy(1, theta, tolerance)
+}
+
+func (t *tuner) descendBy(maxStep float64, theta []float64, tolerance float64) (float64, error) {
+	search := solve.LBFGS{MaxStep: maxStep, MaxEvals: 30 + 5*min(len(theta), 20), GradTol: tolerance, ValueTol: tolerance}
 	for _, b := range t.brackets {
 		search.Lower, search.Upper = append(search.Lower, b.lo), append(search.Upper, b.hi)
 	}
