@@ -28,7 +28,7 @@ func TestShortOperandsPanicBeforeAssemblyRuns(t *testing.T) {
 		"Shift":       func() { Shift(v(15), v(16), 0, 1) },
 		"PanelMul":    func() { PanelMul(new([8]float64), v(63), v(8)) },
 		"PanelTMul":   func() { PanelTMul(v(8), v(63), new([8]float64)) },
-		"Transpose":   func() { Transpose(Tiles{v(63), 8, 64}, Tiles{v(64), 8, 64}, 1) },
+		"Move":        func() { Move(Transposed, Tiles{v(63), 8, 64}, Tiles{v(64), 8, 64}, 1) },
 		"Update":      func() { Update(p(127), p(128), p(64), 2, 1, 8, 1) },
 		"a long row":  func() { Update(p(64), p(1<<17), p(1<<17), 1, 1, 2*maxRow, 1) },
 		"Solve":       func() { Solve(p(64), p(64), v(7), 1, 1, 0, 0) },

@@ -6,6 +6,9 @@ import "math"
 // Column j of point i of p columns is at (i/Strip)·Strip·p + j·Strip + i%Strip.
 const Strip = 64
 
+// WholeStrips rounds a number of points up to whole strips.
+func WholeStrips(n int) int { return (n + Strip - 1) / Strip * Strip }
+
 // A Metric combines two points' coordinates x and z, column by column, into one
 // number. Below, t is (x−z)·scale.
 type Metric uint8
@@ -28,7 +31,7 @@ func stripsPerCall(p int) int { return max(1, 4*span/Strip/(p+8)) }
 // each element of dst. The last strip must be whole.
 func Distances(m Metric, dst, strips, query, scale []float64) {
 	p := len(query)
-	require(p > 0 && len(scale) == p && (len(dst)+Strip-1)/Strip*Strip*p <= len(strips))
+	require(p > 0 && len(scale) == p && WholeStrips(len(dst))*p <= len(strips))
 	for len(dst) >= Strip {
 		n := min(len(dst)/Strip, stripsPerCall(p))
 		distances(m, dst, strips, query, scale, n, p)

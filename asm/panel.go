@@ -97,9 +97,6 @@ func Move(how Motion, dst, src Tiles, n int) {
 	}
 }
 
-// Transpose is Move for transposed tiles.
-func Transpose(dst, src Tiles, n int) { Move(Transposed, dst, src, n) }
-
 func moveGo(how Motion, dst []float64, dstLine, dstStep int, src []float64, srcLine, srcStep, n int) {
 	down, across := dstLine, 1
 	if how == Transposed {

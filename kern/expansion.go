@@ -28,7 +28,7 @@ func NewExpansion(k Kernel, x *mat.Dense, bandwidth, coef []float64) (*Expansion
 	if err != nil {
 		return nil, err
 	}
-	e := &Expansion{points: points, coef: make([]float64, wholeStrips(n)), frame: points.frame(x)}
+	e := &Expansion{points: points, coef: make([]float64, asm.WholeStrips(n)), frame: points.frame(x)}
 	copy(e.coef, coef)
 	if e.frame.near {
 		e.strips = make([]float64, len(e.coef)*p)

@@ -33,14 +33,12 @@ func NewPoints(k Kernel, x *mat.Dense, bandwidth []float64) (*Points, error) {
 
 func (s *space) points(x *mat.Dense) *Points {
 	n, p := x.Dims()
-	ps := &Points{*s, n, make([]float64, wholeStrips(n)*p)}
+	ps := &Points{*s, n, make([]float64, asm.WholeStrips(n)*p)}
 	for i := range n {
 		ps.Set(i, x.Row(i))
 	}
 	return ps
 }
-
-func wholeStrips(n int) int { return (n + asm.Strip - 1) / asm.Strip * asm.Strip }
 
 // stripAt returns where point i starts among strips of p columns.
 func stripAt(i, p int) int { return i/asm.Strip*asm.Strip*p + i%asm.Strip }

@@ -48,7 +48,7 @@ func (m *Dense) Transpose() *Dense {
 	t := NewDense(m.cols, m.rows, nil)
 	rows, cols := m.rows&^7, m.cols&^7
 	for i := 0; i < rows && cols > 0; i += 8 {
-		asm.Transpose(asm.Tiles{Data: t.values[i:], Line: t.stride, Step: 8 * t.stride},
+		asm.Move(asm.Transposed, asm.Tiles{Data: t.values[i:], Line: t.stride, Step: 8 * t.stride},
 			asm.Tiles{Data: m.values[i*m.stride:], Line: m.stride, Step: 8}, cols/8)
 	}
 	for i := range m.rows {

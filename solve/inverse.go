@@ -73,7 +73,7 @@ func (s sweep) gather(from, to int) {
 	case from < s.lo:
 		for k := range width {
 			row := l.Panel(s.lo+k, 8*from, 8*to)
-			asm.Transpose(asm.Tiles{Data: s.column.From(from, 8*k).Data, Line: 8, Step: s.column.Stride},
+			asm.Move(asm.Transposed, asm.Tiles{Data: s.column.From(from, 8*k).Data, Line: 8, Step: s.column.Stride},
 				asm.Tiles{Data: row, Line: 8, Step: 64}, to-from)
 			clear(row)
 		}

@@ -97,7 +97,7 @@ func (w *window) view(lo, hi int) {
 			lo, at, w.runs = last.lo, last.at, w.runs[:n-1]
 		}
 	}
-	for hi = wholeStrips(hi); lo < hi; lo += chunk {
+	for hi = asm.WholeStrips(hi); lo < hi; lo += chunk {
 		w.runs = append(w.runs, run{lo, min(lo+chunk, hi), at})
 		at += min(chunk, hi-lo)
 	}
@@ -120,7 +120,7 @@ func (w *window) gather(limit float64) {
 	w.take(0, w.place(0), radius)
 	n := len(g.w)
 	var zeros [asm.Strip]float64
-	padding := zeros[:wholeStrips(n)-n]
+	padding := zeros[:asm.WholeStrips(n)-n]
 	g.x[0], g.w, g.wy = append(g.x[0], padding...), append(g.w, padding...), append(g.wy, padding...)
 	g.strips, w.hidden = g.x[0], w.gone
 	w.view(0, n)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -54,7 +55,7 @@ func sortRows(ctx context.Context, lim work.Limits, rows []int32, x []float64) (
 			}
 		}
 	}
-	keys, dealt := make([]float64, n, wholeStrips(n)), make([]int32, n)
+	keys, dealt := make([]float64, n, asm.WholeStrips(n)), make([]int32, n)
 	err = cmp.Or(err, lim.Split(ctx, "sorting", n, size, func(_, from, to int) error {
 		next := places[from/size]
 		for i, row := range rows[from:to] {

@@ -48,8 +48,6 @@ type table struct {
 // oneColumn reports whether the rows lie along one sorted numeric axis.
 func (t *table) oneColumn() bool { return len(t.axes) == 1 && t.numeric == 1 }
 
-func wholeStrips(n int) int { return (n + asm.Strip - 1) / asm.Strip * asm.Strip }
-
 // powerOfTwo returns a unit for a range of that half-width. Dividing by it is exact.
 func powerOfTwo(half float64) float64 {
 	_, exponent := math.Frexp(half)
@@ -159,7 +157,7 @@ func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scal
 		if *to[c] != nil || err != nil {
 			continue
 		}
-		column := make([]float64, a.n, wholeStrips(a.n))
+		column := make([]float64, a.n, asm.WholeStrips(a.n))
 		*to[c], err = column, lim.Sized(100*float64(a.n)).Split(ctx, "sorting", a.n, 1<<16, func(_, lo, hi int) error {
 			for values == nil && lo < hi { // no weights were given
 				lo += copy(column[lo:hi], ones[:])
@@ -184,7 +182,7 @@ func (t *table) complete(ctx context.Context, lim work.Limits) error {
 // index is complete but for the partition.
 // A nil w means weights of 1.
 func (t *table) index(ctx context.Context, lim work.Limits) error {
-	padded := wholeStrips(t.n)
+	padded := asm.WholeStrips(t.n)
 	for j, x := range t.x {
 		t.x[j] = append(x, slices.Repeat(x[t.n-1:], padded-t.n)...)
 	}
@@ -238,7 +236,7 @@ func pick[T any](values []T, rows []int32) []T {
 	if values == nil {
 		return nil
 	}
-	picked := make([]T, len(rows), wholeStrips(len(rows)))
+	picked := make([]T, len(rows), asm.WholeStrips(len(rows)))
 	for i, row := range rows {
 		picked[i] = values[row]
 	}

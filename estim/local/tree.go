@@ -38,7 +38,7 @@ func (v interval) gap(q float64) float64 {
 func (v interval) reach(q float64) float64 { return math.Abs(q-v.middle()) + v.radius() }
 
 // leftRows returns how many of a node's n rows go to its left child.
-func leftRows(n int) int { return wholeStrips((n + 1) / 2) }
+func leftRows(n int) int { return asm.WholeStrips((n + 1) / 2) }
 
 func (t *table) box(id int32) []interval {
 	return t.boxes[int(id)*len(t.axes):][:len(t.axes)]

@@ -53,7 +53,7 @@ func (r run) of(values []float64) []float64 { return values[r.lo:r.hi] }
 func (w *window) kernel(r run) []float64 { return w.k[r.at : r.at+r.hi-r.lo] }
 
 func newWindow(s *smoother) *window {
-	p, room := len(s.axes), wholeStrips(s.n)
+	p, room := len(s.axes), asm.WholeStrips(s.n)
 	w := &window{query: make([]float64, p), scale: make([]float64, p), centre: make([]float64, p)}
 	w.at, w.origin = make([]float64, p), make([]float64, p)
 	w.a, w.b, w.c, w.d = new([chunk]float64), new([chunk]float64), new([chunk]float64), new([chunk]float64)
