@@ -133,6 +133,42 @@ func spinAVX2(n int) float64
 func spinAVX512(n int) float64
 
 //go:noinline
+func tally(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int) {
+	switch {
+	case level == AVX2:
+		tallyAVX2(t, x, stride, w, rows, ahead, n)
+	case level == AVX512:
+		tallyAVX512(t, x, stride, w, rows, ahead, n)
+	default:
+		tallyGo(t, x, stride, w, rows, ahead, n)
+	}
+}
+
+//go:noescape
+func tallyAVX2(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int)
+
+//go:noescape
+func tallyAVX512(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int)
+
+//go:noinline
+func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+	switch {
+	case level == AVX2:
+		standardiseAVX2(dst, x, next, scale, origin, mean, factor, n)
+	case level == AVX512:
+		standardiseAVX512(dst, x, next, scale, origin, mean, factor, n)
+	default:
+		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+	}
+}
+
+//go:noescape
+func standardiseAVX2(dst, x, next, scale, origin, mean, factor []float64, n int)
+
+//go:noescape
+func standardiseAVX512(dst, x, next, scale, origin, mean, factor []float64, n int)
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == AVX2:

@@ -98,6 +98,32 @@ func spin(n int) float64 {
 func spinNEON(n int) float64
 
 //go:noinline
+func tally(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int) {
+	switch {
+	case level == NEON:
+		tallyNEON(t, x, stride, w, rows, ahead, n)
+	default:
+		tallyGo(t, x, stride, w, rows, ahead, n)
+	}
+}
+
+//go:noescape
+func tallyNEON(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int)
+
+//go:noinline
+func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+	switch {
+	case level == NEON:
+		standardiseNEON(dst, x, next, scale, origin, mean, factor, n)
+	default:
+		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+	}
+}
+
+//go:noescape
+func standardiseNEON(dst, x, next, scale, origin, mean, factor []float64, n int)
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	case level == NEON:

@@ -63,6 +63,22 @@ func spin(n int) float64 {
 }
 
 //go:noinline
+func tally(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int) {
+	switch {
+	default:
+		tallyGo(t, x, stride, w, rows, ahead, n)
+	}
+}
+
+//go:noinline
+func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+	switch {
+	default:
+		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+	}
+}
+
+//go:noinline
 func panelMul(sum, panel, x []float64, n int) {
 	switch {
 	default:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/student"
 )
 
@@ -117,7 +118,7 @@ func (s *split) means() []float64 {
 
 // shares returns the weights, scaled to a sum of 1.
 func (s *split) shares() []float64 {
-	shares, top, total := make([]float64, len(s.Y)), largest(s.Weights), 0.0
+	shares, top, total := make([]float64, len(s.Y)), divisor(s.Weights), 0.0
 	for i := range shares {
 		shares[i] = s.weight(i) / top
 		total += shares[i]
@@ -137,13 +138,8 @@ func (s *split) residuals(predictions []float64) []float64 {
 	return e
 }
 
-// largest returns a divisor that keeps the squares of values within range.
-func largest(values []float64) (top float64) {
-	for _, v := range values {
-		top = max(top, math.Abs(v))
-	}
-	return cmp.Or(top, 1)
-}
+// divisor returns one that keeps the squares of values within range.
+func divisor(values []float64) float64 { return cmp.Or(floats.Largest(values), 1) }
 
 // sumVariance estimates the variance of Σ term(i), for terms that add up to zero
 // and are independent between units.
@@ -161,7 +157,7 @@ func (s *split) sumVariance(term func(i int) float64) (variance float64) {
 
 // rmse returns the RMSE and, by the delta method, its standard error.
 func (s *split) rmse(e []float64) (rmse, stdErr float64) {
-	scale, shares := largest(e), s.shares()
+	scale, shares := divisor(e), s.shares()
 	square := func(i int) float64 { return (e[i] / scale) * (e[i] / scale) }
 	var mse float64
 	for i := range e {
@@ -182,7 +178,7 @@ func (s *split) rmse(e []float64) (rmse, stdErr float64) {
 // of the slope (Morgan, Granger and Newbold). A t test on b² − a² itself would
 // excuse a method whose few wild predictions inflate the variance.
 func (s *split) clearlyBetter(a, b []float64) bool {
-	scale := max(largest(a), largest(b))
+	scale := max(divisor(a), divisor(b))
 	sum := func(i int) float64 { return b[i]/scale + a[i]/scale }
 	gap := func(i int) float64 { return b[i]/scale - a[i]/scale }
 	var gain, gaps, sums float64
@@ -192,7 +188,7 @@ func (s *split) clearlyBetter(a, b []float64) bool {
 		sums += sum(i) * sum(i)
 	}
 	// Two routes to one model differ by rounding, or by where an iteration stopped.
-	if gain <= 1e-6*sums || scale*math.Sqrt(gaps) <= 1e-12*largest(s.Y) {
+	if gain <= 1e-6*sums || scale*math.Sqrt(gaps) <= 1e-12*divisor(s.Y) {
 		return false
 	}
 	slope, df := gain/gaps, s.units.Len()-1

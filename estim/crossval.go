@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
@@ -108,7 +109,7 @@ func usableRows(ctx context.Context, data Data) (rows []int, err error) {
 			bad.Row = i
 			return nil, bad
 		}
-		if !(math.Abs(y) <= math.MaxFloat64) {
+		if !floats.Finite(y) {
 			return nil, &ValueError{i, cmp.Or(data.Target, "y"), y, "a finite number"}
 		}
 		rows = append(rows, i)
@@ -197,7 +198,7 @@ func (s *split) predict(ctx context.Context, fold int, fit FitFunc, dst []float6
 		return fmt.Errorf("predicting its rows: %w", err)
 	}
 	for k, i := range held {
-		if dst[i] = predictions[k]; !(math.Abs(dst[i]) <= math.MaxFloat64) {
+		if dst[i] = predictions[k]; !floats.Finite(dst[i]) {
 			return ErrOverflow
 		}
 	}

@@ -3,6 +3,7 @@ package estim
 import (
 	"fmt"
 
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -65,19 +66,8 @@ func (d Data) CheckShape() error {
 
 // Take returns a copy of the given rows, in that order. It shares Columns with d.
 func (d Data) Take(rows []int) Data {
-	d.X, d.Y, d.Weights, d.Groups = d.X.Take(rows), take(d.Y, rows), take(d.Weights, rows), take(d.Groups, rows)
+	d.X, d.Y, d.Weights, d.Groups = d.X.Take(rows), indices.Pick(d.Y, rows), indices.Pick(d.Weights, rows), indices.Pick(d.Groups, rows)
 	return d
-}
-
-func take[T any](values []T, rows []int) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	taken := make([]T, len(rows))
-	for i, row := range rows {
-		taken[i] = values[row]
-	}
-	return taken
 }
 
 // A Param is a number that may be unset, which the zero value is. As a setting,

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/kernreg/kernreg/internal/floats"
 )
 
 // A Schema is a model's immutable description of its columns. Its methods do not
@@ -116,7 +118,7 @@ func (s *Schema) Check(row []float64) error {
 	}
 	for j, v := range row {
 		col := &s.columns[j]
-		if !(math.Abs(v) <= math.MaxFloat64) {
+		if !floats.Finite(v) {
 			return &ValueError{-1, col.Name, v, "a finite number"}
 		}
 		if levels := len(col.Levels); levels > 0 && (v < 0 || v >= float64(levels) || v != math.Trunc(v)) {

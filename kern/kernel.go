@@ -1,8 +1,6 @@
 package kern
 
 import (
-	"math"
-
 	"github.com/kernreg/kernreg/asm"
 )
 
@@ -158,5 +156,3 @@ func (f form) slope() (g form, c float64) {
 	}
 	return f, 1
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -35,7 +36,7 @@ func newSpace(k Kernel, x *mat.Dense, bandwidth []float64) (space, error) {
 	}
 	for j := range s.scale {
 		h := bandwidth[j%len(bandwidth)]
-		if s.scale[j] = 1 / h; !(h > 0 && finite(s.scale[j])) {
+		if s.scale[j] = 1 / h; !(h > 0 && floats.Finite(s.scale[j])) {
 			return s, fmt.Errorf("%w: the bandwidth of column %d is %v; it must be above 0", ErrParameter, j, h)
 		}
 		if s.compact() && h*s.scale[j] < 1 { // as for h = 49, which would let in a point on the edge

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
@@ -42,8 +43,8 @@ func Eigen(ctx context.Context, a *mat.Sym, count int, opts ...mat.Option) (valu
 	if !(top <= math.MaxFloat64) {
 		return nil, nil, ErrNotFinite
 	}
-	_, exponent := math.Frexp(max(top, 0x1p-1000))
-	a.Scale(math.Ldexp(1, -exponent))
+	unit := floats.Unit(top)
+	a.Scale(1 / unit)
 
 	t, err := tridiagonalize(ctx, lim.Part("eigenvalues", 0, 0.5), a)
 	if err != nil {
@@ -57,7 +58,7 @@ func Eigen(ctx context.Context, a *mat.Sym, count int, opts ...mat.Option) (valu
 	slices.Reverse(order)
 	values = make([]float64, n)
 	for i, from := range order {
-		values[i] = math.Ldexp(t.diagonal[from], exponent)
+		values[i] = t.diagonal[from] * unit
 	}
 	vectors = all.Take(order[:count])
 	if err := t.restore(ctx, lim.Part("eigenvalues", 0.75, 1), vectors); err != nil {

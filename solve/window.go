@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -99,19 +100,10 @@ func (w *Window) SetSide(s int, y []float64) {
 func (w *Window) forward(s *side) {
 	z := s.z[:w.size]
 	copy(z, s.y)
-	s.peak = largest(z)
+	s.peak = floats.Largest(z)
 	for j := range z {
 		asm.Axpy(-z[j], w.column(j, w.size), z[j+1:])
 	}
-}
-
-func largest(values []float64) (top float64) {
-	for _, v := range values {
-		if math.Abs(v) > top {
-			top = math.Abs(v)
-		}
-	}
-	return top
 }
 
 // Append adds a last row to A, and a last value to each right-hand side. row has
@@ -216,7 +208,7 @@ func (w *Window) drop(moved func(j int)) {
 	for i := range w.sides {
 		s := &w.sides[i]
 		copy(s.y, s.y[1:n])
-		if !(s.peak <= 1024*largest(s.y[:w.size])) { // an outlier has left, and its rounding error must too
+		if !(s.peak <= 1024*floats.Largest(s.y[:w.size])) { // an outlier has left, and its rounding error must too
 			w.forward(s)
 		}
 	}

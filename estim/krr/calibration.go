@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/modelfile"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -85,12 +86,12 @@ func (c *calibration) code(codec *modelfile.Codec, m *Model) {
 	codec.Float(&c.lambda)
 	c.profile.code(codec, m.base.Schema.Len())
 	codec.Floats(&c.ratios)
-	codec.Require(c.lambda >= 0 && c.lambda <= 1e200 && len(c.ratios) > 0 && c.ratios[0] >= 0 && allFinite(c.ratios) && slices.IsSorted(c.ratios), "its calibration is inconsistent")
+	codec.Require(c.lambda >= 0 && c.lambda <= 1e200 && len(c.ratios) > 0 && c.ratios[0] >= 0 && floats.AllFinite(c.ratios...) && slices.IsSorted(c.ratios), "its calibration is inconsistent")
 	if codec.Floats(&c.noise); c.noise == nil {
 		return
 	}
 	fitted.CodeDense(codec, &c.trend)
 	terms, n := c.trend.Dims()
 	values, _ := c.trend.Raw()
-	codec.Require(len(c.noise) == len(m.beta) && n == len(m.beta) && terms == len(m.coef) && allPositive(c.noise...) && allFinite(values), "its calibration is for other rows")
+	codec.Require(len(c.noise) == len(m.beta) && n == len(m.beta) && terms == len(m.coef) && allPositive(c.noise...) && floats.AllFinite(values...), "its calibration is for other rows")
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 )
 
 func newTestProblem(t *testing.T, r Regressor, data estim.Data) *problem {
 	t.Helper()
-	s, err := sample.New(t.Context(), data)
+	s, err := sample.New(t.Context(), work.Limits{}, data)
 	noError(t, err)
 	p, err := r.newProblem(s)
 	noError(t, err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -61,7 +62,7 @@ func (p *problem) newEncoding(mean []float64, linear []int) *encoding {
 			if !p.NoIntercept && s.Constant(j) {
 				continue
 			}
-			e.terms = append(e.terms, term{j, -1, c, powerOfTwo(max(math.Abs(hi/2-c/2), math.Abs(lo/2-c/2)))})
+			e.terms = append(e.terms, term{j, -1, c, floats.Unit(max(math.Abs(hi/2-c/2), math.Abs(lo/2-c/2)) / 2)})
 			continue
 		}
 		occurs := make([]bool, s.Schema.Levels(j))
@@ -77,15 +78,9 @@ func (p *problem) newEncoding(mean []float64, linear []int) *encoding {
 	}
 	yMean, ySD := s.TargetMoments()
 	e.yCentre = centre(yMean)
-	e.yScale = powerOfTwo(max(ySD, math.Abs(yMean-e.yCentre)))
+	e.yScale = floats.Unit(max(ySD, math.Abs(yMean-e.yCentre)) / 2)
 	e.layOut(s.Schema)
 	return e
-}
-
-// powerOfTwo returns a scale within a factor of two of v, by which division is exact.
-func powerOfTwo(v float64) float64 {
-	_, exponent := math.Frexp(min(v, math.MaxFloat64))
-	return math.Ldexp(1, max(exponent-1, -1000))
 }
 
 // layOut sets the fields that follow from the schema.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -24,12 +25,12 @@ type SingularError struct {
 }
 
 func (e *SingularError) Error() string {
-	if e.Row < 0 && allFinite([]float64{e.pivot.Pivot}) {
+	if e.Row < 0 && floats.Finite(e.pivot.Pivot) {
 		return fmt.Sprintf("the low-rank system is singular with lambda = %g; raise lambda, or leave it to be tuned", e.Lambda)
 	} else if e.Row < 0 {
 		return "the kernel's values overflow; widen the bandwidth"
 	}
-	if !allFinite([]float64{e.pivot.Pivot}) {
+	if !floats.Finite(e.pivot.Pivot) {
 		return fmt.Sprintf("the kernel is not finite at row %d; widen the bandwidth, or raise lambda from %g", e.Row, e.Lambda)
 	}
 	return fmt.Sprintf("the system is singular with lambda = %g, as the kernel can't tell row %d from the others; raise lambda, or leave it to be tuned", e.Lambda, e.Row)

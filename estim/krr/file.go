@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/modelfile"
 	"github.com/kernreg/kernreg/kern"
 )
@@ -46,7 +47,7 @@ func (m *Model) code(c *modelfile.Codec) {
 	}
 	centres, _ := m.centres.Raw()
 	if c.Require(n > 0 && width == m.encoding.width && len(m.bandwidth) == width && len(m.beta) == n && len(m.coef) == len(m.encoding.terms), "its sizes disagree") &&
-		c.Require(allFinite(centres) && allFinite(m.beta) && allFinite(m.coef), "a coefficient is not finite") {
+		c.Require(floats.AllFinite(centres...) && floats.AllFinite(m.beta...) && floats.AllFinite(m.coef...), "a coefficient is not finite") {
 		var err error
 		m.sum, err = kern.NewExpansion(m.kernel, m.centres, m.bandwidth, m.beta)
 		c.Require(err == nil, "its bandwidths or degree are out of range")
@@ -73,22 +74,22 @@ func codeEncoding(c *modelfile.Codec, enc **encoding, schema *estim.Schema) {
 	modelfile.List(c, &e.columns, func(col *column) {
 		c.Bool(&col.unseen)
 		c.Float(&col.centre)
-		c.Require(allFinite([]float64{col.centre}), "a column's centre is not finite")
+		c.Require(floats.Finite(col.centre), "a column's centre is not finite")
 	})
 	modelfile.List(c, &e.terms, func(t *term) {
 		c.Int(&t.column)
 		c.Int(&t.level)
 		c.Float(&t.centre)
 		c.Float(&t.scale)
-		c.Require(t.column >= -1 && t.column < schema.Len() && allFinite([]float64{t.centre}) && allPositive(t.scale), "a linear term is out of range")
+		c.Require(t.column >= -1 && t.column < schema.Len() && floats.Finite(t.centre) && allPositive(t.scale), "a linear term is out of range")
 	})
 	c.Float(&e.yCentre)
 	c.Float(&e.yScale)
-	if c.Require(len(e.columns) == schema.Len() && allFinite([]float64{e.yCentre}) && allPositive(e.yScale), "its encoding is inconsistent") && c.Reading() {
+	if c.Require(len(e.columns) == schema.Len() && floats.Finite(e.yCentre) && allPositive(e.yScale), "its encoding is inconsistent") && c.Reading() {
 		e.layOut(schema)
 	}
 }
 
 func allPositive(values ...float64) bool {
-	return allFinite(values) && !slices.ContainsFunc(values, func(v float64) bool { return v <= 0 })
+	return floats.AllFinite(values...) && !slices.ContainsFunc(values, func(v float64) bool { return v <= 0 })
 }

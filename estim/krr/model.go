@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -45,7 +46,7 @@ func (p *problem) newModel(chosen parameters, centres *mat.Dense, beta, coef []f
 	if m.sum, err = kern.NewExpansion(m.kernel, centres, m.bandwidth, beta); err != nil {
 		return nil, err
 	}
-	if !allFinite(beta) || !allFinite(coef) {
+	if !floats.AllFinite(beta...) || !floats.AllFinite(coef...) {
 		return nil, estim.ErrOverflow
 	}
 	s, e := &m.base.Summary, p.encoding
@@ -71,10 +72,6 @@ func (p *problem) newModel(chosen parameters, centres *mat.Dense, beta, coef []f
 		s.Intercept = estim.Fixed(e.unscaled(intercept))
 	}
 	return m, nil
-}
-
-func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v-v != 0 })
 }
 
 // Schema describes the columns that a row must have.

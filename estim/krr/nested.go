@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -54,7 +55,7 @@ func (p *problem) nestedResiduals(ctx context.Context, s *solution, chosen param
 	})
 	nested := slices.Clone(residuals)
 	for i, y := range s.y {
-		if r := y - p.encoding.scaled(predictions[s.sampleRow(i)]); allFinite([]float64{r, residuals[i]}) {
+		if r := y - p.encoding.scaled(predictions[s.sampleRow(i)]); floats.AllFinite(r, residuals[i]) {
 			nested[i] = r
 		}
 	}
@@ -70,7 +71,7 @@ func (r Regressor) fitWithout(ctx context.Context, s *sample.Sample, fold []int)
 			rows = append(rows, i)
 		}
 	}
-	rest, err := sample.New(ctx, s.Take(rows))
+	rest, err := sample.New(ctx, r.limits(), s.Take(rows))
 	if err != nil {
 		return nil, err
 	}

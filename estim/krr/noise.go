@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/modelfile"
 )
 
@@ -201,6 +202,6 @@ func (p *noiseProfile) code(c *modelfile.Codec, columns int) {
 		c.Floats(&curve.knots)
 		c.Floats(&curve.values)
 		c.Require(curve.column >= -1 && curve.column < columns && len(curve.knots) >= 2 && len(curve.values) == len(curve.knots) &&
-			allFinite(curve.knots) && allPositive(curve.values...), "its noise profile is inconsistent")
+			floats.AllFinite(curve.knots...) && allPositive(curve.values...), "its noise profile is inconsistent")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -298,7 +299,7 @@ func (o *Online) Snapshot() (*Model, error) {
 
 	p := *o.problem
 	var err error
-	if p.sample, err = sample.New(context.Background(), estim.Data{X: x, Y: make([]float64, len(beta)), Columns: fitted.Columns(o.Schema()), Target: p.sample.Target}); err != nil {
+	if p.sample, err = sample.New(context.Background(), work.Limits{Workers: 1}, estim.Data{X: x, Y: make([]float64, len(beta)), Columns: fitted.Columns(o.Schema()), Target: p.sample.Target}); err != nil {
 		return nil, err
 	}
 	return p.newModel(o.chosen, p.encoding.features(x), beta, coef)

@@ -24,7 +24,7 @@ func (r Regressor) Online(ctx context.Context, data estim.Data, window int) (*On
 	if r.Rank > 0 {
 		return nil, &estim.ParamError{Param: "Rank", Problem: "an online fit is exact; leave Rank unset, and choose a smaller window"}
 	}
-	s, err := sample.New(ctx, data)
+	s, err := sample.New(ctx, r.limits(), data)
 	if errors.Is(err, estim.ErrTooFewRows) {
 		if _, given := r.Lambda.Get(); !given || len(r.Bandwidth) == 0 || r.Kernel == (kern.Polynomial{}) {
 			return nil, fmt.Errorf("%w: there are none to tune on; start with some, or give the bandwidth, lambda and any polynomial's degree", estim.ErrTooFewRows)
@@ -69,7 +69,7 @@ func (o *Online) choose(ctx context.Context, r Regressor, data estim.Data, s *sa
 		}
 		data = s.Data
 	}
-	future, err := sample.New(ctx, anticipate(data, s, r.Bandwidth))
+	future, err := sample.New(ctx, r.limits(), anticipate(data, s, r.Bandwidth))
 	if err != nil {
 		return err
 	}

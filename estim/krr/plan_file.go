@@ -9,7 +9,9 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/modelfile"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -101,7 +103,7 @@ func codeSample(c *modelfile.Codec, s **sample.Sample) {
 	if c.Reading() && c.Require(schema != nil, "it has no columns") {
 		data.Columns = fitted.Columns(schema)
 		var err error
-		*s, err = sample.New(context.Background(), data)
+		*s, err = sample.New(context.Background(), work.Limits{Workers: 1}, data)
 		c.Require(err == nil, "its sample is inconsistent")
 	}
 }
@@ -123,7 +125,7 @@ func (chosen *parameters) code(c *modelfile.Codec, columns int) {
 		c.Int(&e.column)
 		c.Require(e.column < columns, "a warning is for another column")
 	})
-	c.Require(len(chosen.bandwidth) == columns && allFinite(chosen.bandwidth) && chosen.searched >= 0 &&
+	c.Require(len(chosen.bandwidth) == columns && floats.AllFinite(chosen.bandwidth...) && chosen.searched >= 0 &&
 		chosen.lambda >= 0 && chosen.lambda <= math.MaxFloat64, "its parameters are out of range")
 }
 

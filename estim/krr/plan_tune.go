@@ -93,7 +93,7 @@ func (plan *Plan) newPilot(ctx context.Context) (_ *Plan, err error) {
 	data, random := plan.part(max(int(affordable), 8*pilot.rank, leastPilotRows))
 	pilot.problem, pilot.random, pilot.rows = &p, random, int64(len(data.Y))
 	p.foundUnits, p.lim = nil, p.lim.Quiet()
-	p.sample, err = sample.New(ctx, data)
+	p.sample, err = sample.New(ctx, p.lim, data)
 	return &pilot, err
 }
 

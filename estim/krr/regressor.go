@@ -59,7 +59,7 @@ type Regressor struct {
 // Fit returns the model of data. A system that is singular at the given Lambda gives
 // a [*SingularError].
 func (r Regressor) Fit(ctx context.Context, data estim.Data) (*Model, error) {
-	s, err := sample.New(ctx, data)
+	s, err := sample.New(ctx, r.limits(), data)
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +123,12 @@ type edge struct {
 	column int // −1 for λ
 }
 
+func (r Regressor) limits() work.Limits {
+	return work.Limits{Workers: r.Workers, MaxMemory: r.MaxMemory, Progress: r.Progress}
+}
+
 func (r Regressor) newProblem(s *sample.Sample) (p *problem, err error) {
-	p = &problem{Regressor: r, sample: s, meanWeight: 1}
-	p.lim = work.Limits{Workers: r.Workers, MaxMemory: r.MaxMemory, Progress: r.Progress}
+	p = &problem{Regressor: r, sample: s, lim: r.limits(), meanWeight: s.MeanWeight}
 	if err := r.check(); err != nil {
 		return nil, err
 	}
@@ -146,13 +149,6 @@ func (r Regressor) newProblem(s *sample.Sample) (p *problem, err error) {
 		if p.Kernel == nil {
 			p.Kernel = kern.Gaussian{}
 		}
-	}
-	if s.Weights != nil {
-		heaviest, total := slices.Max(s.Weights), 0.0
-		for _, w := range s.Weights {
-			total += w / heaviest
-		}
-		p.meanWeight = max(total/float64(s.N)*heaviest, math.SmallestNonzeroFloat64)
 	}
 	var mean []float64
 	mean, p.sd = s.Moments()

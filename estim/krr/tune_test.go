@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -306,7 +307,7 @@ func TestAbsentLevelsDoNotChangeTheScore(t *testing.T) {
 	for i := range data.Y {
 		data.X.Set(i, 0, float64(2+3*(i%3)))
 	}
-	rows, _ := sample.New(t.Context(), data)
+	rows, _ := sample.New(t.Context(), work.Limits{}, data)
 	p, _ := Regressor{}.newProblem(rows)
 	subset := p.newPool().subset(24)
 	at := setting{kernel: kern.Matern32{}, bandwidth: append(slices.Repeat([]float64{2}, 10), 0.7), lambda: 0.1}

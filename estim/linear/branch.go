@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
 )
@@ -119,7 +120,7 @@ func (t *tree) start(mask, kept uint64) {
 
 // search runs the tree below a subset of independent terms.
 func (t *tree) search(s *sweep, mask, kept uint64) {
-	rows := slices.DeleteFunc(sequence(len(s.subset)), func(i int) bool { return kept>>s.subset[i]&1 == 1 })
+	rows := slices.DeleteFunc(indices.Sequence[int](len(s.subset)), func(i int) bool { return kept>>s.subset[i]&1 == 1 })
 	slices.SortStableFunc(rows, func(a, b int) int { return int(math.Copysign(1, s.change(s.subset[a])-s.change(s.subset[b]))) })
 	root := &t.nodes[0]
 	root.mask, root.size, root.free, root.rss = mask, len(s.subset), len(rows), s.rss

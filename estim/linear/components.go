@@ -65,6 +65,9 @@ func (p PLS) solve(ctx context.Context, d *design) (*solution, error) {
 // Fit fits the model to data.
 func (t ThreePass) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 	return PCR(t).fit(ctx, "3prf", data, func(ctx context.Context, d *design) (*solution, error) {
+		if err := d.store(ctx); err != nil {
+			return nil, err
+		}
 		// The second pass regresses each row on the loadings and a constant. That constant
 		// is all that parts the filter from PLS, and it removes the row's mean.
 		q := len(d.terms)

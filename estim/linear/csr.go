@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -171,7 +172,7 @@ func (f *fold) addRuns(ctx context.Context, lim work.Limits, sums *mat.Dense, bl
 		aheadNorm, behindNorm float64 // squared
 	}
 	ring := slices.Concat(block, block)
-	cov, runs, total := pick(f.cov, ring), make([]run, m+1), make([]float64, 2*m+8)
+	cov, runs, total := indices.Pick(f.cov, ring), make([]run, m+1), make([]float64, 2*m+8)
 	cov = append(cov, make([]float64, 8)...)
 	space := mat.NewDense(3*(m+1), top+8, nil)
 	for s := range runs {
@@ -237,7 +238,7 @@ func (f *fold) band(ctx context.Context, lim work.Limits, block []int, top int) 
 		if err := products.AddGram(ctx, 1, columns, lim.Option()); err != nil {
 			return nil, err
 		}
-		at = slices.Concat(sequence(m), sequence(m))
+		at = slices.Concat(indices.Sequence[int](m), indices.Sequence[int](m))
 	}
 	band := mat.NewDense(m, top+8, nil)
 	for s := range m {

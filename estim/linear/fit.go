@@ -9,6 +9,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
@@ -26,10 +27,6 @@ type settings struct {
 }
 
 const foldCount = 10
-
-// designs lends the design's memory. Fits come in series, over folds and windows, and
-// fresh pages take about as long to get as to fill.
-var designs work.Scratch
 
 // A solution is what a method makes of a design.
 type solution struct {
@@ -54,18 +51,13 @@ func (s *solution) warn(code estim.WarningCode, format string, args ...any) {
 // fit does what comes before and after every method. It calls solve only if the
 // target and at least one term vary.
 func (s settings) fit(ctx context.Context, data estim.Data, solve func(context.Context, *design) (*solution, error)) (*Model, error) {
-	rows, err := sample.New(ctx, data)
+	rows, err := sample.New(ctx, s.lim, data)
 	if err != nil {
 		return nil, err
 	}
 	d := &design{Sample: rows, settings: s}
-	d.chooseTerms()
-	if err := d.reserve("the standardised columns", 0); err != nil {
-		return nil, err
-	}
-	values := designs.Get(d.N * len(d.terms))
-	defer designs.Put(values)
-	if err := d.build(ctx, *values); err != nil {
+	defer d.release()
+	if err := d.build(ctx); err != nil {
 		return nil, err
 	}
 	if len(d.terms) == 0 || asm.Dot(d.y, d.y) == 0 {
@@ -107,7 +99,7 @@ func (d *design) warnDwarfed(sol *solution) {
 // arrange orders the rows by the sets in which they are held out.
 func (d *design) arrange(ctx context.Context) error {
 	if !d.holdOut {
-		d.order = sequence(d.N)
+		d.order = indices.Sequence[int](d.N)
 		return nil
 	}
 	sets, err := d.Units(ctx)
@@ -233,13 +225,13 @@ func (d *design) assess(ctx context.Context, m *Model, residuals []float64) erro
 		}
 	}
 	s := &m.base.Summary
-	err := d.lim.Quiet().Sized(1000*float64(d.N)).Run(ctx, "", 2, func(_, task int) error {
+	err := d.lim.Quiet().Sized(1000*float64(d.N)).Run(ctx, "", 2, func(_, task int) (err error) {
 		if task == 1 {
 			diagnose.AssessSkill(s, d.Sample, sets, predictions)
 		} else if m.spread == nil && len(misses) > 0 {
-			m.misses = newCalibration(misses)
+			m.misses, err = newCalibration(ctx, share(d.lim, 2), misses)
 		}
-		return nil
+		return err
 	})
 	if err != nil || s.Error == nil {
 		return err

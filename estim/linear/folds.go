@@ -24,7 +24,7 @@ type fold struct {
 	*design
 	lo, hi int
 
-	basis *mat.Dense // what coefficients multiply: z, or z·zᵀ in the dual form
+	basis *mat.Dense // z·zᵀ in the dual form; otherwise nil, and the basis that coefficients multiply is z
 	mass  float64    // the training rows' weight
 	mean  []float64  // of the basis's columns; zero with no intercept
 	level float64    // of the target, likewise
@@ -39,11 +39,16 @@ type fold struct {
 
 // newFolds returns the whole design as a fold, and then the folds, if rows are held out.
 func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
-	folds := []*fold{{design: d, basis: d.z, form: form}}
+	folds := []*fold{{design: d, form: form}}
 	for k := 1; k < len(d.cuts); k++ {
-		folds = append(folds, &fold{design: d, lo: d.cuts[k-1], hi: d.cuts[k], basis: d.z, form: form})
+		folds = append(folds, &fold{design: d, lo: d.cuts[k-1], hi: d.cuts[k], form: form})
 	}
 	whole, held := folds[0], folds[1:]
+	if form != primal || len(held) == 0 {
+		if err := d.store(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.reserve("the folds", d.foldSpace(form)); err != nil {
 		return nil, err
 	}
@@ -53,33 +58,24 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 			return nil, err
 		}
 	}
+	size := len(d.terms)
 	if form == dual {
-		whole.basis = mat.NewDense(d.N, d.N, nil)
+		size, whole.basis = d.N, mat.NewDense(d.N, d.N, nil)
 		whole.inner.CopyTo(whole.basis)
 	}
 
 	// Each row is visited once, for the sums over its own fold. A fold's problem is the total less those.
-	_, size := whole.basis.Dims()
 	lim := d.lim.Sized(float64(d.N) * float64(size) * float64(size+40))
-	err = lim.Run(ctx, "forming the folds", len(held), func(_, k int) (err error) {
-		f, rows := held[k], whole.basis.Slice(held[k].lo, held[k].hi, 0, size)
-		f.basis, f.inner = whole.basis, whole.inner
-		if f.sum(rows, f.lo); form != primal {
-			return nil
-		}
-		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
-			return err
-		}
-		return f.inner.AddGram(ctx, -1, rows, share(lim, len(held)).Option())
+	err = lim.Run(ctx, "forming the folds", len(held), func(_, k int) error {
+		held[k].basis, held[k].inner = whole.basis, whole.inner
+		return held[k].sumHeld(ctx, share(lim, len(held)), size)
 	})
 	if err != nil {
 		return nil, err
 	}
-	summed := 0
-	if len(held) == 0 && form != dual {
-		summed = d.N
+	if whole.startSums(size); len(held) == 0 && form != dual {
+		whole.sum(0, d.z)
 	}
-	whole.sum(whole.basis.Slice(0, summed, 0, size), 0)
 	for k, f := range held {
 		asm.Axpy(1, f.norms, whole.norms)
 		if asm.Axpy(1, f.cov, whole.cov); form == primal {
@@ -104,10 +100,11 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 // foldSpace returns the number of values that newFolds allocates.
 func (d *design) foldSpace(form form) float64 {
 	count, n := float64(max(len(d.cuts), 1)), float64(d.N)
-	space := count * (n + 3*float64(len(d.terms)))
+	q := float64(len(d.terms))
+	space := count * (n + 3*q)
 	switch form {
 	case primal:
-		space += count * mat.SymValues(len(d.terms))
+		space += count*mat.SymValues(len(d.terms)) + q*min(n, count*float64(d.blockRows()))
 	case dual:
 		space += mat.SymValues(d.N) + n*n
 	}
@@ -120,10 +117,36 @@ func share(lim work.Limits, tasks int) work.Limits {
 	return lim.Quiet()
 }
 
-// sum sets mean, cov and norms to sums over rows of the basis, the first of which is row lo.
-func (f *fold) sum(rows *mat.Dense, lo int) {
-	count, size := rows.Dims()
+// held gives do the rows of the basis that are held out, a block at a time.
+func (f *fold) held(ctx context.Context, do func(first int, rows *mat.Dense) error) error {
+	if f.form == dual {
+		return do(f.lo, f.basis.Slice(f.lo, f.hi, 0, f.N))
+	}
+	return f.inBlocks(ctx, f.lo, f.hi, do)
+}
+
+// sumHeld takes the sums over the rows held out, and if primal, minus their inner products.
+func (f *fold) sumHeld(ctx context.Context, lim work.Limits, size int) (err error) {
+	if f.startSums(size); f.form == primal {
+		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
+			return err
+		}
+	}
+	return f.held(ctx, func(first int, rows *mat.Dense) error {
+		if f.sum(first, rows); f.form != primal {
+			return nil
+		}
+		return f.inner.AddGram(ctx, -1, rows, lim.Option())
+	})
+}
+
+func (f *fold) startSums(size int) {
 	f.mean, f.cov, f.norms = make([]float64, size), make([]float64, size), make([]float64, size)
+}
+
+// sum adds to mean, cov and norms the sums over rows of the basis, from row lo on.
+func (f *fold) sum(lo int, rows *mat.Dense) {
+	count, size := rows.Dims()
 	squares := make([]float64, size)
 	for i := range count {
 		asm.Axpy(f.root[lo+i], rows.Row(i), f.mean)
@@ -187,9 +210,12 @@ func heldOut(ctx context.Context, folds []*fold, coef func(k int) []float64) ([]
 	residuals := make([]float64, d.N)
 	return residuals, d.lim.Quiet().Sized(10*float64(d.N)*float64(len(d.terms))).Run(ctx, "", len(folds)-1, func(_, k int) error {
 		f, b := folds[k+1], coef(k+1)
-		f.basis.Slice(f.lo, f.hi, 0, len(b)).MulVec(residuals[f.lo:f.hi], b)
-		f.finish(residuals[f.lo:f.hi], f.lo, b)
-		return nil
+		return f.held(ctx, func(first int, rows *mat.Dense) error {
+			count, _ := rows.Dims()
+			rows.MulVec(residuals[first:first+count], b)
+			f.finish(residuals[first:first+count], first, b)
+			return nil
+		})
 	})
 }
 
@@ -205,16 +231,19 @@ func (f *fold) score(ctx context.Context, coefs *mat.Dense) ([]float64, error) {
 	const step = 480
 	fits, size := coefs.Dims()
 	squares, products := make([]float64, fits), mat.NewDense(fits, min(step, f.hi-f.lo), nil)
-	for lo := f.lo; lo < f.hi; lo += step {
-		hi := min(f.hi, lo+step)
-		part := products.Slice(0, fits, 0, hi-lo)
-		if err := mulT(ctx, part, coefs, f.basis.Slice(lo, hi, 0, size)); err != nil {
-			return nil, err
+	return squares, f.held(ctx, func(first int, rows *mat.Dense) error {
+		count, _ := rows.Dims()
+		for lo := 0; lo < count; lo += step {
+			hi := min(count, lo+step)
+			part := products.Slice(0, fits, 0, hi-lo)
+			if err := mulT(ctx, part, coefs, rows.Slice(lo, hi, 0, size)); err != nil {
+				return err
+			}
+			for k := range fits {
+				f.finish(part.Row(k), first+lo, coefs.Row(k))
+				squares[k] += asm.Dot(part.Row(k), part.Row(k))
+			}
 		}
-		for k := range fits {
-			f.finish(part.Row(k), lo, coefs.Row(k))
-			squares[k] += asm.Dot(part.Row(k), part.Row(k))
-		}
-	}
-	return squares, nil
+		return nil
+	})
 }

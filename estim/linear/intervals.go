@@ -8,6 +8,8 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/modelfile"
 	"github.com/kernreg/kernreg/internal/student"
 	"github.com/kernreg/kernreg/internal/work"
@@ -70,7 +72,7 @@ func (v intervals) around(row []float64, half float64) (lower, upper float64, er
 	if v.spread != nil {
 		half *= math.Sqrt(1 + v.spread.leverage(row))
 	}
-	if !finite(centre-half, centre+half) {
+	if !floats.AllFinite(centre-half, centre+half) {
 		return 0, 0, estim.ErrOverflow
 	}
 	return centre - half, centre + half, nil
@@ -129,13 +131,13 @@ func (s *spread) code(c *modelfile.Codec, schema *estim.Schema) {
 type calibration struct{ sizes []float64 }
 
 // newCalibration keeps enough evenly spaced sizes to give any level to within 0.001.
-func newCalibration(sizes []float64) *calibration {
-	slices.Sort(sizes)
+func newCalibration(ctx context.Context, lim work.Limits, sizes []float64) (*calibration, error) {
+	sizes, err := indices.Sort(ctx, lim, indices.Sequence[int32](len(sizes)), sizes)
 	kept := make([]float64, min(len(sizes), 999))
 	for i := range kept {
 		kept[i] = sizes[int64(i+1)*int64(len(sizes)+1)/int64(len(kept)+1)-1]
 	}
-	return &calibration{kept}
+	return &calibration{kept}, err
 }
 
 func (c *calibration) code(codec *modelfile.Codec) {

@@ -3,11 +3,11 @@ package linear
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/modelfile"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
@@ -146,9 +146,5 @@ func (t *term) code(c *modelfile.Codec, schema *estim.Schema) {
 }
 
 func (m *Model) finite() bool {
-	return finite(m.level) && !slices.ContainsFunc(m.parts, func(p part) bool { return !finite(p.anchor, p.slope) })
-}
-
-func finite(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) })
+	return floats.AllFinite(m.level) && !slices.ContainsFunc(m.parts, func(p part) bool { return !floats.AllFinite(p.anchor, p.slope) })
 }

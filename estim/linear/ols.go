@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -34,7 +35,7 @@ func (o OLS) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 
 func fitOLS(ctx context.Context, d *design) (*solution, error) {
 	sol := new(solution)
-	if err := d.leastSquares(ctx, sol, sequence(len(d.terms))); err != nil {
+	if err := d.leastSquares(ctx, sol, indices.Sequence[int](len(d.terms))); err != nil {
 		return nil, err
 	}
 	e := sol.exact
@@ -92,7 +93,7 @@ func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) e
 		if err != nil {
 			return err
 		}
-		e.kept = pick(e.kept, ls.Kept[:min(len(ls.Kept), d.freedom())])
+		e.kept = indices.Pick(e.kept, ls.Kept[:min(len(ls.Kept), d.freedom())])
 	}
 	e.factor, e.residual = ls.Factor(), ls.Residual
 	sol.coef, sol.exact = make([]float64, len(d.terms)), e
@@ -118,14 +119,16 @@ func (d *design) leastSquares(ctx context.Context, sol *solution, terms []int) e
 
 // gather returns the kept terms as they are factored.
 func (e *exactFit) gather(ctx context.Context, d *design) (*mat.Dense, error) {
-	shrink := pick(e.shrink, e.kept)
+	shrink := indices.Pick(e.shrink, e.kept)
 	if e.space == nil {
 		e.space = mat.NewDense(d.N, len(e.kept), nil)
 	}
 	a := e.space.Slice(0, d.N, 0, len(e.kept))
-	return a, d.inBands(ctx, len(e.kept), func(_, lo, hi int) {
+	return a, d.inBands(ctx, len(d.terms), func(_, lo, hi int) {
+		from := make([]float64, len(d.terms))
 		for i := lo; i < hi; i++ {
-			from, to := d.z.Row(i), a.Row(i)
+			d.makeRow(from, i)
+			to := a.Row(i)
 			for c, k := range e.kept {
 				to[c] = from[k] * shrink[c]
 			}
@@ -156,7 +159,7 @@ func (e *exactFit) infer(ctx context.Context, d *design, sol *solution) error {
 		s.inverse = append(s.inverse, inverse.Row(i)[i:]...)
 	}
 	e.spread = s
-	sol.detail("residual_sd", s.sigma*math.Sqrt(d.meanWeight))
+	sol.detail("residual_sd", s.sigma*math.Sqrt(d.MeanWeight))
 	sol.detail("r_squared", 1-e.residual*e.residual/asm.Dot(d.y, d.y))
 	if !d.noIntercept {
 		sol.detail("intercept_se", s.sigma*math.Sqrt(s.leverage(make([]float64, d.P))))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/mat"
 	"github.com/kernreg/kernreg/solve"
@@ -34,7 +35,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 	form := byColumns
 	if 2*q <= d.N+64 && d.reserve("", d.foldSpace(primal)+float64(2*count)*float64(q)*float64(q)) == nil {
 		form = primal
-	} else if err := d.reserve("the path", d.foldSpace(form)+2*float64(d.N)*float64(q+8)); err != nil {
+	} else if err := d.reserve("the path", d.foldSpace(form)+3*float64(d.N)*float64(q+8)); err != nil {
 		return nil, err
 	}
 	folds, err := d.newFolds(ctx, form)
@@ -59,7 +60,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 		if form == primal {
 			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, squares[i*q*q:][:q*q]), make([]float64, q)}
 			f.inner.CopyTo(grams[i].gram)
-			p.descents[i].tracker, p.descents[i].set = &grams[i], sequence(q)
+			p.descents[i].tracker, p.descents[i].set = &grams[i], indices.Sequence[int](q)
 		}
 		return nil
 	})
@@ -125,7 +126,7 @@ func (p *pursuit) advance(ctx context.Context, path []penalty, tolerance float64
 		return !slices.Contains(converged, false), err
 	}
 	for step, at := range path {
-		pending, moves := sequence(len(p.descents)), 0.0
+		pending, moves := indices.Sequence[int](len(p.descents)), 0.0
 		for i, f := range p.descents {
 			// The strong rule: a slope seldom grows faster than λ falls (Tibshirani and others, 2012).
 			f.aim(at)

@@ -3,6 +3,9 @@ package linear
 import (
 	"context"
 	"math"
+
+	"github.com/kernreg/kernreg/internal/floats"
+	"github.com/kernreg/kernreg/internal/indices"
 )
 
 // refine corrects the slopes, and returns the corrected prediction at the anchor and
@@ -10,9 +13,8 @@ import (
 // data in twice the precision (Björck's corrected seminormal equations), which
 // removes the rounding of centring and scaling along with that of the factors.
 func (e *exactFit) refine(ctx context.Context, d *design, slopes []float64, level, intercept float64) (newLevel, newIntercept float64, err error) {
-	terms, beta := pick(d.terms, e.kept), pick(slopes, e.kept)
-	_, exponent := math.Frexp(d.targetScale())
-	power := math.Ldexp(1, -exponent)
+	terms, beta := indices.Pick(d.terms, e.kept), indices.Pick(slopes, e.kept)
+	power := 1 / floats.Unit(d.targetScale())
 	sums := make([][]wide, d.bands(len(terms)))
 	err = d.inBands(ctx, len(terms), func(band, lo, hi int) {
 		x, sum := make([]float64, len(terms)+1), make([]wide, len(terms)+1)
@@ -23,7 +25,7 @@ func (e *exactFit) refine(ctx context.Context, d *design, slopes []float64, leve
 				x[c] = t.of(row)
 				residual = residual.plus(-beta[c], x[c])
 			}
-			r := residual.value() * power * (d.Weight(i) / d.meanWeight)
+			r := residual.value() * power * (d.Weight(i) / d.MeanWeight)
 			for c, v := range x {
 				sum[c] = sum[c].plus(r, v)
 			}

@@ -38,6 +38,9 @@ func (r Ridge) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 }
 
 func (r Ridge) solve(ctx context.Context, d *design) (*solution, error) {
+	if err := d.store(ctx); err != nil {
+		return nil, err
+	}
 	size := min(d.N, len(d.terms))
 	if err := d.reserve("ridge", 2*mat.SymValues(size)+float64(size)*float64(size)); err != nil {
 		return nil, err
@@ -50,7 +53,7 @@ func (r Ridge) solve(ctx context.Context, d *design) (*solution, error) {
 	lambda, fixed := r.Lambda.Get()
 	if fixed {
 		// Past this bound every coefficient is zero to rounding, and sums could overflow.
-		lambda = min(lambda/d.meanWeight/d.unit/d.unit, 1e100)
+		lambda = min(lambda/d.MeanWeight/d.unit/d.unit, 1e100)
 		if done, err := d.ridgeByCholesky(ctx, sol, gram, lambda); done || err != nil {
 			return sol, err
 		}
@@ -218,7 +221,7 @@ func (s *spectrum) tune(ctx context.Context, sol *solution) (float64, error) {
 	}
 	lambda := grid[best]
 	squares[best] = asm.Dot(sol.heldOut, sol.heldOut)
-	asm.Scale(s.meanWeight*s.unit*s.unit, grid)
+	asm.Scale(s.MeanWeight*s.unit*s.unit, grid)
 	sol.report.Lambda, sol.report.Tuned = estim.Fixed(grid[best]), []string{"lambda"}
 	if !math.IsNaN(squares[best]) {
 		sol.report.Path = s.errorPath("lambda", grid, squares, best)

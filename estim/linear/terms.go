@@ -3,6 +3,8 @@ package linear
 import (
 	"fmt"
 	"slices"
+
+	"github.com/kernreg/kernreg/estim/internal/sample"
 )
 
 // A term is one column of the design: a number, or the indicator of a level.
@@ -21,49 +23,28 @@ func (t term) of(row []float64) float64 {
 	return 0
 }
 
-// chooseTerms lists the terms that vary. A category's first level has none if the
-// method can't take terms that sum to the intercept, or if there are only two.
-func (d *design) chooseTerms() {
+// chooseTerms lists the terms that vary, and returns their tallies. A category's first level
+// has none if the method can't take terms that sum to the intercept, or if there are only two.
+func (d *design) chooseTerms() (tallies []sample.Tally) {
 	needsBase := d.noIntercept // the first category then stands in for the intercept
 	for j := range d.P {
 		if lo, hi := d.Schema.Range(j); d.Schema.Levels(j) == 0 {
 			if !d.Constant(j) || d.noIntercept && (lo != 0 || hi != 0) {
-				d.terms = append(d.terms, term{j, -1})
+				d.terms, tallies = append(d.terms, term{j, -1}), append(tallies, d.Tally(j))
 			}
 			continue
 		}
-		seen := make([]bool, d.Schema.Levels(j))
-		for i := range d.N {
-			seen[int(d.X.At(i, j))] = true
-		}
-		var levels []term
-		for level, ok := range seen {
-			if ok {
-				levels = append(levels, term{j, level})
-			}
-		}
+		levels, indicators := d.Indicators(j)
 		if !needsBase && (d.contrasts || len(levels) <= 2) {
-			levels = levels[1:]
+			levels, indicators = levels[1:], indicators[1:]
 		}
-		d.terms, needsBase = append(d.terms, levels...), false
+		for _, level := range levels {
+			d.terms = append(d.terms, term{j, level})
+		}
+		tallies, needsBase = append(tallies, indicators...), false
 	}
-}
-
-// read returns the terms of a row of the sample: the row itself if plain, or else in space.
-func (d *design) read(space []float64, i int, plain bool) []float64 {
-	row := d.X.Row(i)
-	if plain {
-		return row
-	}
-	for k, t := range d.terms {
-		space[k] = t.of(row)
-	}
-	return space
-}
-
-// plain reports whether the terms are just the columns.
-func (d *design) plain() bool {
-	return len(d.terms) == d.P && !slices.ContainsFunc(d.terms, func(t term) bool { return t.level >= 0 })
+	d.plain = len(d.terms) == d.P && !slices.ContainsFunc(d.terms, func(t term) bool { return t.level >= 0 })
+	return tallies
 }
 
 // name returns a term's name for a message.

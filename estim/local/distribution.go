@@ -10,6 +10,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -191,7 +192,7 @@ func rankLevels(levels []float64, room int) ([]int32, error) {
 			return nil, err
 		}
 	}
-	order := sequence(len(levels))
+	order := indices.Sequence[int32](len(levels))
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(levels[a], levels[b]) })
 	return order, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 )
@@ -26,7 +27,7 @@ func (s *smoother) sites(passes float64, seed uint64) (sites []site) {
 	if !s.oneColumn() || s.n <= 1024 {
 		rows := s.draw(max(int(min(4e9/passes/s.queryFlops(), 1<<30)), 200), seed+3)
 		if rows == nil {
-			rows = sequence(s.n)
+			rows = indices.Sequence[int32](s.n)
 		}
 		for _, i := range rows {
 			sites = append(sites, single(int(i)))
@@ -98,7 +99,7 @@ func (f *fitting) effects(lim work.Limits, heldOut []float64) error {
 	}
 
 	if len(slopes) > 0 {
-		loadings, err := f.slopeLoadings(lim, s, sites, pick(axes, slopes))
+		loadings, err := f.slopeLoadings(lim, s, sites, indices.Pick(axes, slopes))
 		if err != nil {
 			return err
 		}
@@ -149,7 +150,7 @@ func (f *fitting) longEffect(lim work.Limits, e diagnose.Effect, sites []site, r
 	if err != nil {
 		return err
 	}
-	residuals := pick(heldOut, rows)
+	residuals := indices.Pick(heldOut, rows)
 	for i := range residuals {
 		residuals[i] = t.y[i] - residuals[i]
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 )
@@ -51,7 +52,7 @@ func (e Polynomial) Fit(ctx context.Context, data estim.Data) (*Model, error) {
 
 // prepare checks the data and settings, and makes a model with the given parameters.
 func (f *fitting) prepare(data estim.Data) (err error) {
-	if f.sample, err = sample.New(f.ctx, data); err != nil {
+	if f.sample, err = sample.New(f.ctx, f.lim, data); err != nil {
 		return err
 	}
 	s := f.sample
@@ -208,7 +209,7 @@ func (s *smoother) typicalScales() []float64 {
 	w := s.open()
 	defer w.close()
 	var factors []float64
-	for _, i := range spacedRows(s.n, 31) {
+	for _, i := range indices.Spaced(s.n, 31) {
 		w.aimAt(int(i), true)
 		if len(w.skip) < s.n {
 			if w.adapt(); w.scale[0] < maxScale {

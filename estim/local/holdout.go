@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -135,7 +136,7 @@ func (s *smoother) sum(ctx context.Context, lim work.Limits, rows []int32, total
 	do func(w *window, t *tally, vector []float64, i int),
 ) (all tally, err error) {
 	if rows == nil {
-		rows = sequence(s.n)
+		rows = indices.Sequence[int32](s.n)
 	}
 	size, width := s.rowsPerTask(), len(total)
 	tallies := make([]tally, (len(rows)+size-1)/size)

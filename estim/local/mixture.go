@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -28,8 +29,8 @@ type targetBins struct {
 
 func binTargets(ctx context.Context, lim work.Limits, t *table, h float64) (*targetBins, error) {
 	b := &targetBins{h: h, of: make([]int32, len(t.w)), offsets: make([]float64, len(t.w))}
-	rows := sequence(t.n)
-	if _, err := sortRows(ctx, lim.Quiet(), rows, t.y); err != nil {
+	rows := indices.Sequence[int32](t.n)
+	if _, err := indices.Sort(ctx, lim.Quiet(), rows, t.y); err != nil {
 		return nil, err
 	}
 	for len(rows) > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/indices"
 )
 
 // split divides rows at the median of their widest axis, and then each half.
@@ -14,9 +15,9 @@ func (t *table) split(ctx context.Context, rows []int32, scale, keys []float64) 
 	if len(rows) <= asm.Strip || len(t.axes) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	widest, width, probes := t.x[0], 0.0, pick(rows, spacedRows(len(rows), 32))
+	widest, width, probes := t.x[0], 0.0, indices.Pick(rows, indices.Spaced(len(rows), 32))
 	for j, x := range t.x {
-		some := pick(x, probes)
+		some := indices.Pick(x, probes)
 		extent := slices.Max(some) - slices.Min(some)
 		if a := t.axes[j]; a.levels > 0 && !a.ordered {
 			extent = min(extent, 1)

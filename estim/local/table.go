@@ -7,6 +7,8 @@ import (
 
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/floats"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -48,12 +50,6 @@ type table struct {
 // oneColumn reports whether the rows lie along one sorted numeric axis.
 func (t *table) oneColumn() bool { return len(t.axes) == 1 && t.numeric == 1 }
 
-// powerOfTwo returns a unit for a range of that half-width. Dividing by it is exact.
-func powerOfTwo(half float64) float64 {
-	_, exponent := math.Frexp(half)
-	return math.Ldexp(1, min(max(exponent, -1000), 1022))
-}
-
 func axesOf(s *sample.Sample) (axes []axis, numeric int) {
 	var categories []axis
 	for j := range s.P {
@@ -62,7 +58,7 @@ func axesOf(s *sample.Sample) (axes []axis, numeric int) {
 		case s.Schema.Levels(j) > 0:
 			categories = append(categories, axis{j, 1, s.Schema.Levels(j), s.Schema.Ordered(j)})
 		default:
-			axes = append(axes, axis{column: j, unit: powerOfTwo(hi/2 - lo/2)})
+			axes = append(axes, axis{column: j, unit: floats.Unit(hi/2 - lo/2)})
 		}
 	}
 	return append(axes, categories...), len(axes)
@@ -86,7 +82,7 @@ func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth 
 		}
 		t.x = append(t.x, x)
 	}
-	origin, scale = sequence(s.N), t.startingScales(bandwidth)
+	origin, scale = indices.Sequence[int32](s.N), t.startingScales(bandwidth)
 	if t, err = t.reorder(ctx, lim, origin, scale); err != nil {
 		return nil, nil, nil, err
 	}
@@ -106,14 +102,14 @@ func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth 
 // scaleTargets centres y on a median, so that one wild target does not cost the rest
 // their digits, and scales it.
 func (t *table) scaleTargets() {
-	some := pick(t.y, spacedRows(t.n, 255))
+	some := indices.Pick(t.y, indices.Spaced(t.n, 255))
 	centre, half := kth(some, len(some)/2), 0.0
 	for _, y := range t.y {
 		if d := math.Abs(y/2 - centre/2); d > half {
 			half = d
 		}
 	}
-	t.yCentre, t.yUnit = centre, powerOfTwo(half)
+	t.yCentre, t.yUnit = centre, floats.Unit(half)
 	asm.Scale(1/t.yUnit, t.y)
 	asm.Shift(t.y, t.y, centre/t.yUnit, 1)
 }
@@ -145,7 +141,7 @@ func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scal
 	a.x = make([][]float64, len(t.x))
 	var err error
 	if t.oneColumn() {
-		a.x[0], err = sortRows(ctx, lim, rows, t.x[0])
+		a.x[0], err = indices.Sort(ctx, lim, rows, t.x[0])
 	} else {
 		err = t.split(ctx, rows, scale, make([]float64, len(rows)))
 	}
@@ -168,7 +164,7 @@ func (t *table) reorder(ctx context.Context, lim work.Limits, rows []int32, scal
 			return nil
 		})
 	}
-	a.unit = pick(t.unit, rows)
+	a.unit = indices.Pick(t.unit, rows)
 	return a, err
 }
 
@@ -229,34 +225,4 @@ func (t *table) withTargets(ctx context.Context, lim work.Limits, target func(i 
 		other.y[i] = min(max(target(i), -farthest), farthest)
 	}
 	return &other, other.sumTargets(ctx, lim.Quiet())
-}
-
-// pick returns values[rows], with room to be padded, or nil for nil.
-func pick[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows), asm.WholeStrips(len(rows)))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
-}
-
-// sequence returns 0, 1, …, n−1.
-func sequence(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
-
-// spacedRows returns at most m of the rows 0 to n−1, evenly spread.
-func spacedRows(n, m int) []int32 {
-	rows := make([]int32, min(m, n))
-	for i := range rows {
-		rows[i] = int32((2*int64(i) + 1) * int64(n) / (2 * int64(len(rows))))
-	}
-	return rows
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/kern"
 	"github.com/kernreg/kernreg/mat"
@@ -78,7 +79,7 @@ func TestSweepMatchesAFitAtEachRow(t *testing.T) {
 			{Neighbors: n / 4},
 		} {
 			s := *fit(t, e, data).smoother
-			want := must(s.run(t.Context(), work.Limits{}, sequence(n), &pass{without: true, with: true}))(t)
+			want := must(s.run(t.Context(), work.Limits{}, indices.Sequence[int32](n), &pass{without: true, with: true}))(t)
 			for _, s.accuracy = range []accuracy{reporting, searching} {
 				tolerance := s.accuracy.tail
 				if s.kinked() {
@@ -230,24 +231,14 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	}
 }
 
-func TestSortRowsOnAwkwardKeys(t *testing.T) {
+func TestKthOnAwkwardKeys(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, key := range []func() float64{
-		rng.Float64,
-		func() float64 { return (2*rng.Float64() - 1) * math.MaxFloat64 },
-		func() float64 { return float64(rng.IntN(5)) },
-		func() float64 { return math.Ldexp(1, -rng.IntN(1070)) },
-	} {
+	for _, distinct := range []int{1, 5, 1 << 30} {
 		x := make([]float64, 5000)
 		for i := range x {
-			x[i] = key()
+			x[i] = float64(rng.IntN(distinct))
 		}
-		rows := sequence(len(x))
-		keys := must(sortRows(t.Context(), work.Limits{}, rows, x))(t)
 		want := slices.Sorted(slices.Values(x))
-		if !slices.Equal(keys, want) || !slices.Equal(pick(x, rows), want) || !slices.Equal(slices.Sorted(slices.Values(rows)), sequence(len(x))) {
-			t.Error("the rows are not a sorted permutation")
-		}
 		near(t, "the value of rank 1234", kth(x, 1234), want[1234], 0)
 	}
 }

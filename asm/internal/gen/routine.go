@@ -8,7 +8,7 @@ import (
 // A kernel is a micro-kernel's signature and its description.
 type kernel struct {
 	name     string
-	params   string // as in Go, of the types int, float64 and []float64
+	params   string // as in Go, each an int, a float64 or a slice
 	returns  bool   // a float64
 	selector string // a first parameter that picks a variant, if there are several
 	variants []variant
@@ -41,7 +41,7 @@ func (k kernel) args() (names []string, slots map[string]slot, size int) {
 			continue
 		}
 		for _, name := range names[len(slots):] {
-			if kind == "[]float64" {
+			if strings.HasPrefix(kind, "[]") {
 				slots[name] = slot(fmt.Sprintf("%s_base+%d(FP)", name, size))
 				size += 24
 			} else {

@@ -16,7 +16,7 @@ import (
 
 func newSample(t *testing.T, data estim.Data) *sample.Sample {
 	t.Helper()
-	s, err := sample.New(t.Context(), data)
+	s, err := sample.New(t.Context(), work.Limits{}, data)
 	if err != nil {
 		t.Fatal(err)
 	}

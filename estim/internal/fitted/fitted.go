@@ -5,10 +5,10 @@ package fitted
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/student"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -70,7 +70,7 @@ func AtRow(err error, i int) error {
 
 // Finite returns a prediction, or estim.ErrOverflow if it is NaN or infinite.
 func Finite(prediction float64) (float64, error) {
-	if !(math.Abs(prediction) <= math.MaxFloat64) {
+	if !floats.Finite(prediction) {
 		return 0, estim.ErrOverflow
 	}
 	return prediction, nil

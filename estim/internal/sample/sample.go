@@ -11,8 +11,10 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/fitted"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
+	"github.com/kernreg/kernreg/mat"
 )
 
 // A Sample is checked data without its rows of weight zero. Its slices may be the
@@ -21,13 +23,17 @@ type Sample struct {
 	estim.Data // Weights and Groups are nil if none were given
 	N, P       int
 	Schema     *estim.Schema
+	MeanWeight float64
+	Heaviest   int // the first row of the greatest weight
 
-	given  int   // rows in the caller's data
-	origin []int // each row's place among them; nil if none was dropped
+	mass    float64 // the sum of the weights over the greatest
+	tallies []Tally
+	given   int   // rows in the caller's data
+	origin  []int // each row's place among them; nil if none was dropped
 }
 
 // New checks data. Errors name rows by their place in data.
-func New(ctx context.Context, data estim.Data) (*Sample, error) {
+func New(ctx context.Context, lim work.Limits, data estim.Data) (*Sample, error) {
 	if err := data.CheckShape(); err != nil {
 		return nil, err
 	}
@@ -46,7 +52,8 @@ func New(ctx context.Context, data estim.Data) (*Sample, error) {
 	if err := s.dropWeightless(); err != nil {
 		return nil, err
 	}
-	if err := s.describe(ctx); err != nil {
+	s.weigh()
+	if err := s.describe(ctx, lim); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -76,38 +83,47 @@ func (s *Sample) dropWeightless() error {
 	return nil
 }
 
-// describe finds the columns' ranges, and checks every value.
-func (s *Sample) describe(ctx context.Context) (err error) {
-	lo, hi := slices.Clone(s.X.Row(0)), slices.Clone(s.X.Row(0))
-	suspect := slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 })
-	suspect = suspect || slices.ContainsFunc(lo, func(v float64) bool { return !finite(v) })
-	for i := range work.Until(ctx, s.N) {
-		row := s.X.Row(i)
-		lo, hi := lo[:len(row)], hi[:len(row)]
-		for j, v := range row {
-			if !(v >= lo[j] && v <= hi[j]) { // rare after the first rows, and true of NaN
-				lo[j], hi[j] = min(lo[j], v), max(hi[j], v)
-				suspect = suspect || !finite(v)
-			}
-		}
+func (s *Sample) weigh() {
+	if s.Weights == nil {
+		s.MeanWeight, s.mass = 1, float64(s.N)
+		return
+	}
+	top := slices.Max(s.Weights)
+	for _, w := range s.Weights {
+		s.mass += w / top
+	}
+	s.MeanWeight, s.Heaviest = max(s.mass/float64(s.N)*top, math.SmallestNonzeroFloat64), slices.Index(s.Weights, top)
+}
+
+// describe sums up the columns and the target, and checks every value.
+func (s *Sample) describe(ctx context.Context, lim work.Limits) error {
+	columns, finiteX, errX := s.tally(ctx, lim, s.X)
+	target, finiteY, errY := s.tally(ctx, lim, mat.NewDense(s.N, 1, s.Y))
+	err := cmp.Or(errX, errY)
+	if err != nil {
+		return err
+	}
+	s.tallies = append(columns, target...)
+	lo, hi := make([]float64, s.P), make([]float64, s.P)
+	for j, t := range columns {
+		lo[j], hi[j] = t.Lo, t.Hi
 	}
 	if s.Schema, err = estim.NewSchema(s.Columns, lo, hi); err != nil {
 		return err
 	}
+	if finiteX && finiteY && !slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 }) {
+		return nil
+	}
 	for i := range work.Until(ctx, s.N) {
-		if suspect {
-			if err := s.Schema.Check(s.X.Row(i)); err != nil {
-				return fitted.AtRow(err, s.Origin(i))
-			}
+		if err := s.Schema.Check(s.X.Row(i)); err != nil {
+			return fitted.AtRow(err, s.Origin(i))
 		}
-		if y := s.Y[i]; !finite(y) {
+		if y := s.Y[i]; !floats.Finite(y) {
 			return &estim.ValueError{Row: s.Origin(i), Column: s.Target, Value: y, Want: "a finite number"}
 		}
 	}
 	return ctx.Err()
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // Origin returns the place of row i in the caller's data.
 func (s *Sample) Origin(i int) int {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -15,7 +16,7 @@ var nan = math.NaN()
 
 func mustSample(t *testing.T, data estim.Data) *Sample {
 	t.Helper()
-	s, err := New(t.Context(), data)
+	s, err := New(t.Context(), work.Limits{}, data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +50,7 @@ func TestBadValueIsFoundAnywhereAndNamedByTheCallersRow(t *testing.T) {
 			for j, name := range []string{"x1", "x2", "y", "weights"} {
 				data := estim.Data{X: mat.NewDense(5, 2, nil), Y: make([]float64, 5), Weights: []float64{0, 1, 1, 1, 1}}
 				*[]*float64{&data.X.Row(row)[0], &data.X.Row(row)[1], &data.Y[row], &data.Weights[row]}[j] = bad
-				_, err := New(t.Context(), data)
+				_, err := New(t.Context(), work.Limits{}, data)
 				if got, ok := errors.AsType[*estim.ValueError](err); !ok || got.Row != row || got.Column != name {
 					t.Errorf("%v in row %d of %s: got %v", bad, row, name, err)
 				}
@@ -123,7 +124,7 @@ func TestRowsAreNotCheckedAfterTheContextEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	data := estim.Data{X: mat.NewDense(2, 1, []float64{0, math.NaN()}), Y: []float64{1, 2}}
-	if _, err := New(ctx, data); !errors.Is(err, context.Canceled) {
+	if _, err := New(ctx, work.Limits{}, data); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

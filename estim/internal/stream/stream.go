@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 )
 
 // A Layout is what all batches of a table have in common.
@@ -57,7 +58,7 @@ func (l *Layout) check(ctx context.Context, batch estim.Data, open bool) (*sampl
 	if len(batch.Columns) == 0 {
 		batch.Columns = l.Columns
 	}
-	s, err := sample.New(ctx, batch)
+	s, err := sample.New(ctx, work.Limits{Workers: 1}, batch)
 	if errors.Is(err, estim.ErrTooFewRows) && (batch.X != nil || len(batch.Y) == 0) {
 		return nil, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/sample"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -182,6 +183,6 @@ func (v *surveyor) finish(ctx context.Context) (_ *Survey, err error) {
 		}
 	}
 	survey.Random, survey.Groups = len(v.drawn), int64(len(v.groups))
-	survey.Sample, err = sample.New(ctx, data)
+	survey.Sample, err = sample.New(ctx, work.Limits{Workers: 1}, data)
 	return &survey, err
 }

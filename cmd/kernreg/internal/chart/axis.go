@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/layout"
 )
 
@@ -34,8 +35,6 @@ func (a Axis) transform(v float64) float64 {
 	return v
 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // Extent returns the least and greatest of the finite values, or nil if there are none.
 func Extent(lists ...[]float64) []float64 { return Axis{}.extent(lists) }
 
@@ -43,7 +42,7 @@ func (a Axis) extent(lists [][]float64) []float64 {
 	lo, hi := math.Inf(1), math.Inf(-1)
 	for _, values := range lists {
 		for _, v := range values {
-			if v = a.transform(v); finite(v) {
+			if v = a.transform(v); floats.Finite(v) {
 				lo, hi = min(lo, v), max(hi, v)
 			}
 		}
@@ -85,7 +84,7 @@ type scale struct {
 
 // at returns the pixel of a value, or NaN if it has none.
 func (s scale) at(v float64) float64 {
-	if v = s.transform(v); !finite(v) {
+	if v = s.transform(v); !floats.Finite(v) {
 		return math.NaN()
 	}
 	share := (v/2 - s.lo/2) / (s.hi/2 - s.lo/2) // halved, as the differences may overflow

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"strings"
+
+	"github.com/kernreg/kernreg/internal/floats"
 )
 
 // A Mark is a way to draw a layer's points.
@@ -145,7 +147,7 @@ func (l Layer) line(x, y scale) string {
 			continue
 		}
 		hi := lo
-		for ; i < len(l.X) && x.at(l.X[i]) < at+1 && finite(l.Y[i]); i++ {
+		for ; i < len(l.X) && x.at(l.X[i]) < at+1 && floats.Finite(l.Y[i]); i++ {
 			lo, hi = min(lo, y.at(l.Y[i])), max(hi, y.at(l.Y[i]))
 		}
 		if p.add(command, at, lo); hi > lo || command == "M" { // a point by itself shows as a dot
@@ -160,7 +162,7 @@ func (l Layer) band(x, y scale) string {
 	var p path
 	for start := 0; start < len(l.X); start++ {
 		end, command := start, "M"
-		for ; end < len(l.X) && finite(l.Lower[end]) && p.add(command, x.at(l.X[end]), y.at(l.Upper[end])); end++ {
+		for ; end < len(l.X) && floats.Finite(l.Lower[end]) && p.add(command, x.at(l.X[end]), y.at(l.Upper[end])); end++ {
 			command = "L"
 		}
 		for i := end - 1; i >= start; i-- {

@@ -1,4 +1,4 @@
-package local
+package indices
 
 import (
 	"cmp"
@@ -16,15 +16,15 @@ type keyed struct {
 	row int32
 }
 
-// sortRows sorts rows by x[row], stably, and returns those values, with room to be
+// Sort sorts rows by x[row], stably, and returns those values, with room to be
 // padded. It deals them into buckets that fit the cache, and those into smaller ones,
 // all in parallel. On a million rows that is many times faster than comparing.
-func sortRows(ctx context.Context, lim work.Limits, rows []int32, x []float64) ([]float64, error) {
+func Sort(ctx context.Context, lim work.Limits, rows []int32, x []float64) ([]float64, error) {
 	const parts = 8
 	n, buckets := len(rows), min(len(rows)/4096+1, math.MaxUint16)
 	lim = lim.Sized(400 * float64(n))
 	// The buckets span a sample's range. The first and last also take what lies beyond.
-	some := pick(x, pick(rows, spacedRows(n, 1024)))
+	some := Pick(x, Pick(rows, Spaced(n, 1024)))
 	lo, hi := slices.Min(some)/2, slices.Max(some)/2
 	perUnit, last := min(float64(buckets)/(hi-lo), math.MaxFloat64), float64(buckets-1)
 	bucket := make([]uint16, n)
