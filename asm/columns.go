@@ -38,23 +38,38 @@ func tallyGo(t []Tally, x []float64, stride int, w []float64, rows, _, n int) {
 	}
 }
 
-// A Standard takes the value x of column j to (x·Scale[j] − Origin[j] − Mean[j])·Factor[j].
-type Standard struct{ Scale, Origin, Mean, Factor []float64 }
+// A Standard takes each value x of 8 neighbouring columns to (x·Scale − Origin − Mean)·Factor.
+type Standard struct{ Scale, Origin, Mean, Factor [8]float64 }
 
-// Apply sets dst to the standard form of the row x, which it may be. It also prefetches
-// next, for rows that are taken in an order that the CPU can't foresee.
-func (s *Standard) Apply(dst, x, next []float64) {
-	p, j := len(dst), 0
-	require(len(x) == p && len(next) == p && len(s.Scale) == p && len(s.Origin) == p && len(s.Mean) == p && len(s.Factor) == p)
-	for n := whole(p); n > 0; n = whole(p - j) {
-		standardise(dst[j:], x[j:], next[j:], s.Scale[j:], s.Origin[j:], s.Mean[j:], s.Factor[j:], n)
-		j += n
+// Standardise sets line i of dst, which has any number of lines, to w[i] times the standard
+// form of cols values from x[rows[i]·stride] on. It prefetches, as the rows may be scattered.
+func Standardise(dst Tiles, s []Standard, cols int, x []float64, stride int, rows []int, w []float64) {
+	require(cols <= 8*len(s) && len(w) == len(rows) && dst.Line >= 0 && dst.Step >= 8 &&
+		(len(rows) == 0 || cols == 0 || (len(rows)-1)*dst.Line+(cols-1)/8*dst.Step+(cols-1)%8 < len(dst.Data)))
+	var starts [2 * 64]int // of this band's rows and the next one's
+	band, bulk := min(max(1024/(cols+1), 4), 64), cols&^7
+	for i := 0; i < len(rows) && cols > 0; i += band {
+		count := min(band, len(rows)-i)
+		for k := range 2 * count {
+			starts[k] = rows[min(i+k, len(rows)-1)] * stride
+			require(starts[k] >= 0 && starts[k] <= len(x)-cols)
+		}
+		to := dst.Data[i*dst.Line:]
+		for j := 0; j < bulk; j += span / 4 {
+			standardise(to[j/8*dst.Step:], dst.Line, dst.Step, s[j/8:], x[j:], starts[:], starts[count:], w[i:], count, min(bulk-j, span/4))
+		}
+		if bulk < cols {
+			standardiseGo(to[bulk/8*dst.Step:], dst.Line, dst.Step, s[bulk/8:], x[bulk:], starts[:], nil, w[i:], count, cols-bulk)
+		}
 	}
-	standardiseGo(dst[j:], x[j:], nil, s.Scale[j:], s.Origin[j:], s.Mean[j:], s.Factor[j:], p-j)
 }
 
-func standardiseGo(dst, x, _, scale, origin, mean, factor []float64, n int) {
-	for j, v := range x[:n] {
-		dst[j] = (v*scale[j] - origin[j] - mean[j]) * factor[j]
+func standardiseGo(dst []float64, line, step int, s []Standard, x []float64, starts, _ []int, w []float64, rows, n int) {
+	for j := range n {
+		s, lane, to := &s[j/8], j%8, dst[j/8*step+j%8:]
+		scale, origin, mean, factor := s.Scale[lane], s.Origin[lane], s.Mean[lane], s.Factor[lane]
+		for i, start := range starts[:rows] {
+			to[i*line] = (x[start+j]*scale - origin - mean) * factor * w[i]
+		}
 	}
 }

@@ -151,22 +151,22 @@ func tallyAVX2(t []Tally, x []float64, stride int, w []float64, rows, ahead, n i
 func tallyAVX512(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int)
 
 //go:noinline
-func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+func standardise(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int) {
 	switch {
 	case level == AVX2:
-		standardiseAVX2(dst, x, next, scale, origin, mean, factor, n)
+		standardiseAVX2(dst, line, step, s, x, starts, nexts, w, rows, n)
 	case level == AVX512:
-		standardiseAVX512(dst, x, next, scale, origin, mean, factor, n)
+		standardiseAVX512(dst, line, step, s, x, starts, nexts, w, rows, n)
 	default:
-		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+		standardiseGo(dst, line, step, s, x, starts, nexts, w, rows, n)
 	}
 }
 
 //go:noescape
-func standardiseAVX2(dst, x, next, scale, origin, mean, factor []float64, n int)
+func standardiseAVX2(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int)
 
 //go:noescape
-func standardiseAVX512(dst, x, next, scale, origin, mean, factor []float64, n int)
+func standardiseAVX512(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int)
 
 //go:noinline
 func panelMul(sum, panel, x []float64, n int) {

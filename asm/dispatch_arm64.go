@@ -111,17 +111,17 @@ func tally(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int) 
 func tallyNEON(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int)
 
 //go:noinline
-func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+func standardise(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int) {
 	switch {
 	case level == NEON:
-		standardiseNEON(dst, x, next, scale, origin, mean, factor, n)
+		standardiseNEON(dst, line, step, s, x, starts, nexts, w, rows, n)
 	default:
-		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+		standardiseGo(dst, line, step, s, x, starts, nexts, w, rows, n)
 	}
 }
 
 //go:noescape
-func standardiseNEON(dst, x, next, scale, origin, mean, factor []float64, n int)
+func standardiseNEON(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int)
 
 //go:noinline
 func panelMul(sum, panel, x []float64, n int) {

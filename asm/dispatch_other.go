@@ -71,10 +71,10 @@ func tally(t []Tally, x []float64, stride int, w []float64, rows, ahead, n int) 
 }
 
 //go:noinline
-func standardise(dst, x, next, scale, origin, mean, factor []float64, n int) {
+func standardise(dst []float64, line, step int, s []Standard, x []float64, starts, nexts []int, w []float64, rows, n int) {
 	switch {
 	default:
-		standardiseGo(dst, x, next, scale, origin, mean, factor, n)
+		standardiseGo(dst, line, step, s, x, starts, nexts, w, rows, n)
 	}
 }
 

@@ -63,22 +63,9 @@ func (s *Sym) addRowGram(ctx context.Context, lim work.Limits, alpha float64, a 
 	var phases []work.Phase
 	for k := 0; k < a.Cols; k += kc {
 		part := newSlab(*buf, a.Block(0, k, a.Rows, kc))
-		phases = append(phases, part.packing(), s.addingGram(alpha, part))
+		tasks, do := s.lower().AddingGram(alpha, part.Panels, part.depth, panel.Side(part.panels, 5))
+		phases = append(phases, part.packing(), work.Phase{Tasks: tasks, Do: do})
 	}
 	defer s.lower().ClearPadding()
 	return lim.Sized(2*SymValues(a.Rows+8)*float64(a.Cols+8)).RunPhases(ctx, "multiplying", phases)
-}
-
-func (s *Sym) addingGram(alpha float64, a slab) work.Phase {
-	c, side := s.lower().Panels(), panel.Side(a.panels, 5)
-	count := (a.panels + side - 1) / side
-	return work.Phase{Tasks: count * (count + 1) / 2, Do: func(task int) {
-		i, j := panel.LowerBlock(task, count)
-		i, j = i*side, j*side
-		if m := min(side, a.panels-i); i == j {
-			panel.UpdateLower(c.From(i, 8*i), a.From(i, 0), a.From(i, 0), m, a.depth, alpha)
-		} else {
-			panel.Update(c.From(i, 8*j), a.From(i, 0), a.From(j, 0), m, side, a.depth, alpha)
-		}
-	}}
 }

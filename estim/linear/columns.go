@@ -25,14 +25,8 @@ func (d *design) store(ctx context.Context) error {
 		return err
 	}
 	d.lent = stores.Get(d.N * q)
-	z := mat.NewDense(d.N, q, *d.lent)
-	err := d.inBands(ctx, q, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			d.makeRow(z.Row(i), i)
-		}
-	})
-	d.z = z
-	return err
+	d.z = mat.NewDense(d.N, q, *d.lent)
+	return d.inBands(ctx, q, func(_, lo, hi int) { d.makeRows((*d.lent)[lo*q:], lo, hi) })
 }
 
 func (d *design) release() {
@@ -41,25 +35,43 @@ func (d *design) release() {
 	}
 }
 
-// makeRow sets dst to row i of the design, from the sample.
-func (d *design) makeRow(dst []float64, i int) {
-	row, next := d.X.Row(d.order[i]), dst
+// makeRows returns the design's rows [lo, hi), which it makes in space.
+func (d *design) makeRows(space []float64, lo, hi int) *mat.Dense {
+	q := len(d.terms)
+	d.makeTiles(asm.Tiles{Data: space, Line: q, Step: 8}, lo, hi)
+	return mat.NewDense(hi-lo, q, space[:(hi-lo)*q])
+}
+
+// makeTiles puts the design's rows [lo, hi) in the lines of dst.
+func (d *design) makeTiles(dst asm.Tiles, lo, hi int) {
+	q := len(d.terms)
 	if d.plain {
-		next = d.X.Row(d.order[min(i+2, d.N-1)])
-	} else {
-		for k, t := range d.terms {
-			dst[k] = t.of(row)
-		}
-		row = dst
+		values, stride := d.X.Raw()
+		asm.Standardise(dst, d.standard, q, values, stride, d.order[lo:hi], d.root[lo:hi])
+		return
 	}
-	if d.standard.Apply(dst, row, next); d.Weights != nil {
-		asm.Scale(d.root[i], dst)
+	neighbours := [...]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+	buf := blocks.Get(len(neighbours) * q)
+	defer blocks.Put(buf)
+	for first := lo; first < hi; first += len(neighbours) {
+		count := min(len(neighbours), hi-first)
+		for i := range count {
+			from, to := d.X.Row(d.order[first+i]), (*buf)[i*q:][:q]
+			for k, t := range d.terms {
+				to[k] = t.of(from)
+			}
+		}
+		lines := asm.Tiles{Data: dst.Data[(first-lo)*dst.Line:], Line: dst.Line, Step: dst.Step}
+		asm.Standardise(lines, d.standard, q, *buf, q, neighbours[:count], d.root[first:first+count])
 	}
 }
 
-// blockRows returns the most rows that inBlocks makes at once: few enough to stay in
+// blockRows returns the most rows to make at once: few enough to stay in
 // cache, and enough for a product to run at speed.
-func (d *design) blockRows() int { return max(1<<15/(len(d.terms)+8), asm.Blocks().KC) }
+func (d *design) blockRows() int {
+	kc := asm.Blocks().KC
+	return max(1<<15/(len(d.terms)+8)/kc, 1) * kc
+}
 
 // inBlocks gives do the design's rows [lo, hi), a block at a time, with the number of its first.
 func (d *design) inBlocks(ctx context.Context, lo, hi int, do func(first int, z *mat.Dense) error) error {
@@ -70,16 +82,44 @@ func (d *design) inBlocks(ctx context.Context, lo, hi int, do func(first int, z 
 	buf := blocks.Get(rows * q)
 	defer blocks.Put(buf)
 	for ; lo < hi && ctx.Err() == nil; lo += rows {
-		count := min(rows, hi-lo)
-		z := mat.NewDense(count, q, (*buf)[:count*q])
-		for i := range count {
-			d.makeRow(z.Row(i), lo+i)
-		}
-		if err := do(lo, z); err != nil {
+		if err := do(lo, d.makeRows(*buf, lo, min(lo+rows, hi))); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// subtractProducts takes from inner the inner products of the columns over rows [lo, hi),
+// and returns their products with root and with y. It makes the rows straight in the
+// product kernel's layout, a block at a time.
+func (d *design) subtractProducts(ctx context.Context, lim work.Limits, inner *mat.Sym, lo, hi int) (sums, cov []float64, err error) {
+	q, m, rows := len(d.terms), panel.Count(len(d.terms)), panel.Even(hi-lo, d.blockRows(), 8)
+	stride := 8 * (rows + 1) // off a power of two, or a row's parts would share one set of the cache
+	buf := blocks.Get(m*stride + 2*rows)
+	defer blocks.Put(buf)
+	block, root, y := asm.Panels{Data: *buf, Stride: stride}, (*buf)[m*stride:][:rows], (*buf)[m*stride+rows:]
+	clear(block.Panel(m-1, 0, rows))
+	sums, cov = make([]float64, 8*m), make([]float64, 8*m)
+	for ; lo < hi && err == nil; lo += rows {
+		count := min(rows, hi-lo)
+		depth := 8 * panel.Count(count)
+		if d.z == nil {
+			d.makeTiles(asm.Tiles{Data: block.Data, Line: 8, Step: stride}, lo, lo+count)
+		} else {
+			values, _ := d.z.Raw()
+			panel.Pack(block, depth, panel.RowMajor(values[lo*q:], count, q, q).T())
+		}
+		clear(root[copy(root, d.root[lo:lo+count]):])
+		clear(y[copy(y, d.y[lo:lo+count]):])
+		for i := range m {
+			clear(block.Panel(i, count, depth))
+			asm.PanelMul((*[8]float64)(sums[8*i:]), block.Panel(i, 0, depth), root[:depth])
+			asm.PanelMul((*[8]float64)(cov[8*i:]), block.Panel(i, 0, depth), y[:depth])
+		}
+		tasks, do := (*panel.Lower)(inner).AddingGram(-1, block, depth, asm.Blocks().NC) // large blocks, as the folds run side by side
+		err = lim.Sized(2*mat.SymValues(q)*float64(depth)).RunPhases(ctx, "", []work.Phase{{Tasks: tasks, Do: do}})
+	}
+	return sums[:q], cov[:q], err
 }
 
 // bands returns the number of parts that inBands cuts the rows into.

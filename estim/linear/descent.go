@@ -22,6 +22,7 @@ type descent struct {
 	set    []int
 
 	lengths []float64 // the roots of the fold's norms
+	share   float64   // the penalty's part of the objective, when the gap was last found
 
 	recent  [2]float64 // the last two λs, latest first; zero before there are any
 	earlier []float64  // the coefficients at the earlier of them
@@ -29,7 +30,7 @@ type descent struct {
 
 func newDescent(f *fold, t tracker) *descent {
 	q := len(f.terms)
-	d := &descent{fold: f, tracker: t, coef: make([]float64, q), earlier: make([]float64, q), lengths: make([]float64, q)}
+	d := &descent{fold: f, tracker: t, share: 1, coef: make([]float64, q), earlier: make([]float64, q), lengths: make([]float64, q)}
 	for j, norm := range f.norms {
 		d.lengths[j] = math.Sqrt(norm)
 	}
@@ -68,7 +69,7 @@ func (d *descent) minimise(ctx context.Context, tolerance float64) (converged bo
 		a := float64(active)
 		spent += a*moveCost + 20*float64(len(d.set)+1)
 		due := spent > a*a*(a/30+productCost)+5000
-		if (due || violation <= 4*tolerance*d.l1) && d.closed(tolerance) {
+		if (due || d.near(violation, tolerance)) && d.closed(tolerance) {
 			return true, nil
 		}
 		if due {
@@ -108,6 +109,12 @@ func (d *descent) sweep(ctx context.Context) (active int, violation float64, err
 	return active, violation, nil
 }
 
+// near reports whether the gap is worth finding. If slopes miss l1 by a fraction δ, it is
+// about δ of the penalty and δ² of the rest.
+func (d *descent) near(violation, tolerance float64) bool {
+	return violation*d.share <= 4*tolerance*d.l1 && violation <= 2*math.Sqrt(tolerance)*d.l1
+}
+
 // closed reports whether the duality gap is small enough. The dual point is the
 // residual, shrunk until no slope exceeds l1 by more than its rounding error.
 func (d *descent) closed(tolerance float64) bool {
@@ -130,6 +137,7 @@ func (d *descent) closed(tolerance float64) bool {
 		rss, penalty, aligned = rss+d.l2*b*b, penalty+d.l1*math.Abs(b), aligned+b*slope
 	}
 	gap := (1-shrink)*(1-shrink)*rss/2 + penalty - shrink*aligned
+	d.share = penalty / max(rss/2+penalty, math.SmallestNonzeroFloat64)
 	return gap <= tolerance*(rss/2+penalty)+rounding*size
 }
 

@@ -32,7 +32,7 @@ type design struct {
 	// For each term, and last for the target, a value v stands in the design as
 	// (v − anchor − offset)/scale. For the anchor, see [sample.Tally].
 	anchor, offset, scale []float64
-	standard              asm.Standard // the same for the terms, in a form that can't overflow
+	standard              []asm.Standard // the same, in a form that can't overflow
 
 	unit    float64 // the scale that all terms share under NoScale, and otherwise 1
 	dwarfed []int   // the terms that this leaves too small for a tuned penalty or a component to reach
@@ -49,29 +49,28 @@ func (d *design) build(ctx context.Context) error {
 	}
 	d.y, d.root = make([]float64, d.N), slices.Repeat([]float64{1}, d.N)
 	return d.inBands(ctx, 1, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			if d.Weights != nil {
-				d.root[i] = math.Sqrt(d.Weights[d.order[i]]) / math.Sqrt(d.MeanWeight)
-			}
-			d.y[i] = target(d.Y[d.order[i]]) * d.root[i]
+		for i := lo; i < hi && d.Weights != nil; i++ {
+			d.root[i] = math.Sqrt(d.Weights[d.order[i]]) / math.Sqrt(d.MeanWeight)
 		}
+		asm.Standardise(asm.Tiles{Data: d.y[lo:], Line: 1, Step: 8}, []asm.Standard{target}, 1, d.Y, 1, d.order[lo:hi], d.root[lo:hi])
 	})
 }
 
 // standardise sets the anchors, offsets and scales from the tallies of the terms and
-// the target. It returns what takes the target to its standard form.
-func (d *design) standardise(tallies []sample.Tally) func(y float64) float64 {
+// the target. It returns the standard for the target alone.
+func (d *design) standardise(tallies []sample.Tally) (target asm.Standard) {
 	q := len(d.terms)
 	vector := func() []float64 { return make([]float64, q+1) }
 	d.anchor, d.offset, d.scale, d.unit = vector(), vector(), vector(), 1
-	power, origin, mean, factor := vector(), vector(), vector(), vector()
+	d.standard = make([]asm.Standard, q/8+1)
 	for k, t := range tallies {
 		if d.noIntercept {
 			level := t.Anchor*t.Power + t.Mean
 			t.Anchor, t.Mean, t.Variance = 0, 0, t.Variance+level*level
 		}
 		d.anchor[k], d.offset[k], d.scale[k] = t.Anchor, t.Mean/t.Power, math.Sqrt(t.Variance)/t.Power
-		power[k], origin[k], mean[k] = t.Power, t.Anchor*t.Power, t.Mean
+		s := &d.standard[k/8]
+		s.Scale[k%8], s.Origin[k%8], s.Mean[k%8] = t.Power, t.Anchor*t.Power, t.Mean
 	}
 	if d.noScale && q > 0 {
 		d.unit = slices.Max(d.scale[:q])
@@ -82,11 +81,12 @@ func (d *design) standardise(tallies []sample.Tally) func(y float64) float64 {
 		if scale == 0 {
 			d.scale[k] = 1
 		} else {
-			factor[k] = 1 / (scale * power[k])
+			d.standard[k/8].Factor[k%8] = 1 / (scale * tallies[k].Power)
 		}
 	}
-	d.standard = asm.Standard{Scale: power[:q], Origin: origin[:q], Mean: mean[:q], Factor: factor[:q]}
-	return func(y float64) float64 { return (y*power[q] - origin[q] - mean[q]) * factor[q] }
+	s, lane := &d.standard[q/8], q%8
+	target.Scale[0], target.Origin[0], target.Mean[0], target.Factor[0] = s.Scale[lane], s.Origin[lane], s.Mean[lane], s.Factor[lane]
+	return target
 }
 
 // reserve checks that the design and that many more values fit in memory.

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -66,15 +67,27 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 
 	// Each row is visited once, for the sums over its own fold. A fold's problem is the total less those.
 	lim := d.lim.Sized(float64(d.N) * float64(size) * float64(size+40))
-	err = lim.Run(ctx, "forming the folds", len(held), func(_, k int) error {
-		held[k].basis, held[k].inner = whole.basis, whole.inner
-		return held[k].sumHeld(ctx, share(lim, len(held)), size)
+	err = lim.Run(ctx, "forming the folds", len(held), func(_, k int) (err error) {
+		f := held[k]
+		if form != primal {
+			f.basis, f.inner = whole.basis, whole.inner
+			f.sum(f.lo, f.hi)
+			return nil
+		}
+		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
+			return err
+		}
+		f.norms = make([]float64, size)
+		f.mean, f.cov, err = d.subtractProducts(ctx, share(lim, len(held)), f.inner, f.lo, f.hi)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if whole.startSums(size); len(held) == 0 && form != dual {
-		whole.sum(0, d.z)
+	if len(held) == 0 && form != dual {
+		whole.sum(0, d.N)
+	} else {
+		whole.cov, whole.norms = make([]float64, size), make([]float64, size)
 	}
 	for k, f := range held {
 		asm.Axpy(1, f.norms, whole.norms)
@@ -125,32 +138,15 @@ func (f *fold) held(ctx context.Context, do func(first int, rows *mat.Dense) err
 	return f.inBlocks(ctx, f.lo, f.hi, do)
 }
 
-// sumHeld takes the sums over the rows held out, and if primal, minus their inner products.
-func (f *fold) sumHeld(ctx context.Context, lim work.Limits, size int) (err error) {
-	if f.startSums(size); f.form == primal {
-		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
-			return err
-		}
-	}
-	return f.held(ctx, func(first int, rows *mat.Dense) error {
-		if f.sum(first, rows); f.form != primal {
-			return nil
-		}
-		return f.inner.AddGram(ctx, -1, rows, lim.Option())
-	})
-}
-
-func (f *fold) startSums(size int) {
+// sum sets mean, cov and norms to sums over rows [lo, hi) of a basis that is stored.
+func (f *fold) sum(lo, hi int) {
+	rows := cmp.Or(f.basis, f.z)
+	_, size := rows.Dims()
 	f.mean, f.cov, f.norms = make([]float64, size), make([]float64, size), make([]float64, size)
-}
-
-// sum adds to mean, cov and norms the sums over rows of the basis, from row lo on.
-func (f *fold) sum(lo int, rows *mat.Dense) {
-	count, size := rows.Dims()
 	squares := make([]float64, size)
-	for i := range count {
-		asm.Axpy(f.root[lo+i], rows.Row(i), f.mean)
-		asm.Axpy(f.y[lo+i], rows.Row(i), f.cov)
+	for i := lo; i < hi; i++ {
+		asm.Axpy(f.root[i], rows.Row(i), f.mean)
+		asm.Axpy(f.y[i], rows.Row(i), f.cov)
 		if f.form == byColumns {
 			asm.Mul(squares, rows.Row(i), rows.Row(i))
 			asm.Axpy(1, squares, f.norms)

@@ -125,10 +125,11 @@ func (e *exactFit) gather(ctx context.Context, d *design) (*mat.Dense, error) {
 	}
 	a := e.space.Slice(0, d.N, 0, len(e.kept))
 	return a, d.inBands(ctx, len(d.terms), func(_, lo, hi int) {
-		from := make([]float64, len(d.terms))
-		for i := lo; i < hi; i++ {
-			d.makeRow(from, i)
-			to := a.Row(i)
+		buf := blocks.Get((hi - lo) * len(d.terms))
+		defer blocks.Put(buf)
+		z := d.makeRows(*buf, lo, hi)
+		for i := range hi - lo {
+			from, to := z.Row(i), a.Row(lo+i)
 			for c, k := range e.kept {
 				to[c] = from[k] * shrink[c]
 			}

@@ -50,6 +50,22 @@ func UpdateLower(c, a, b asm.Panels, m, depth int, alpha float64) {
 	}
 }
 
+// AddingGram cuts the addition of alpha·A·Aᵀ to l into tasks, which may run at once: square
+// blocks with a side of that many panels.
+func (l *Lower) AddingGram(alpha float64, a asm.Panels, depth, side int) (tasks int, do func(task int)) {
+	c, panels := l.Panels(), Count(l.Size())
+	count := (panels + side - 1) / side
+	return count * (count + 1) / 2, func(task int) {
+		i, j := LowerBlock(task, count)
+		i, j = i*side, j*side
+		if m := min(side, panels-i); i == j {
+			UpdateLower(c.From(i, 8*i), a.From(i, 0), a.From(i, 0), m, depth, alpha)
+		} else {
+			Update(c.From(i, 8*j), a.From(i, 0), a.From(j, 0), m, side, depth, alpha)
+		}
+	}
+}
+
 // Solve overwrites the m×n tiles of x with x·L⁻ᵀ, where l starts on L's diagonal
 // and inverse holds the reciprocals of that diagonal. For tiny see [asm.Solve].
 func Solve(x, l asm.Panels, inverse []float64, m, n int, tiny float64) {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 )
 
@@ -28,36 +29,30 @@ func (u *Units) Single() bool { return u.Len() == len(u.Of) }
 
 // Singles returns n rows that are each a unit, for a caller who knows that without [Find].
 func Singles(n int) *Units {
-	rows := make([]int, n+1)
-	for i := range rows {
-		rows[i] = i
-	}
-	return &Units{Of: rows[:n], Order: rows[:n], Start: rows}
+	rows := indices.Sequence[int](n + 1)
+	return &Units{Of: rows[:n:n], Order: rows[:n:n], Start: rows}
 }
 
 // Find joins the rows that share a label in groups, which may be nil, and the
 // copies: rows with equal x whose y all agree. Rows with equal x and differing y
 // are honest replicates, and stay apart. The only error is ctx's.
 func Find(ctx context.Context, row func(i int) []float64, y []float64, groups []int) (*Units, error) {
-	grouped := make(forest, len(y))
-	for i := range work.Until(ctx, len(y)) {
-		grouped[i] = i
+	// Copies have equal y, so if no value of y repeats, x need not be read.
+	twin := newIndex(ctx, len(y), func(i int) []float64 { return y[i : i+1] }).First
+	if repeats(twin) {
+		twin = newIndex(ctx, len(y), row).First
 	}
+	if groups == nil && !repeats(twin) {
+		return Singles(len(y)), ctx.Err()
+	}
+
+	grouped := forest(indices.Sequence[int](len(y)))
 	first := map[int]int{}
 	for i := range work.Until(ctx, len(groups)) {
 		if f, seen := first[groups[i]]; seen {
 			grouped.join(f, i)
 		} else {
 			first[groups[i]] = i
-		}
-	}
-
-	// Copies have equal y, so if no value of y repeats, x need not be read.
-	twin := newIndex(ctx, len(y), func(i int) []float64 { return y[i : i+1] }).First
-	for i, f := range twin {
-		if f != i {
-			twin = newIndex(ctx, len(y), row).First
-			break
 		}
 	}
 	differs := make([]bool, len(y))
@@ -85,6 +80,16 @@ func Find(ctx context.Context, row func(i int) []float64, y []float64, groups []
 	return u, nil
 }
 
+// repeats reports whether some row equals an earlier one.
+func repeats(first []int) bool {
+	for i, f := range first {
+		if f != i {
+			return true
+		}
+	}
+	return false
+}
+
 // Shuffled returns the units' numbers in a seeded random order, the same on every platform.
 func (u *Units) Shuffled(seed uint64) []int {
 	return rand.New(rand.NewPCG(seed, 0)).Perm(u.Len())
@@ -99,9 +104,12 @@ func (u *Units) Folds(k int, seed uint64) [][]int {
 	}
 	folds := make([][]int, min(k, u.Len()))
 	sizes, foldOf := make([]int, len(folds)), make([]int, u.Len())
-	for _, unit := range order {
-		foldOf[unit] = slices.Index(sizes, slices.Min(sizes))
-		sizes[foldOf[unit]] += len(u.Rows(unit))
+	for i, unit := range order {
+		f, rows := i%len(folds), 1 // which for single rows is the smallest fold
+		if !u.Single() {
+			f, rows = slices.Index(sizes, slices.Min(sizes)), len(u.Rows(unit))
+		}
+		foldOf[unit], sizes[f] = f, sizes[f]+rows
 	}
 	for f, size := range sizes {
 		folds[f] = make([]int, 0, size)

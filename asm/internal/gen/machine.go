@@ -20,7 +20,7 @@ type (
 	}
 
 	place   any // mem or slot
-	integer any // reg, imm or slot
+	integer any // reg, imm or slot; set also takes a mem
 	operand any // vec, mem, constant or splat
 )
 
