@@ -137,12 +137,19 @@ func (p *prediction) stream(s *session, w io.Writer) error {
 }
 
 func (p *prediction) header() []byte {
-	names := slices.Clone(p.query.Kept)
+	kept := slices.Clone(p.query.Kept)
+	var added []string
 	for _, r := range p.results {
-		names = append(names, r.names...)
+		added = append(added, r.names...)
+	}
+	// Or a reader who goes by name would take an earlier run's prediction for this one's.
+	for i, given := range p.query.Kept {
+		for slices.Contains(added, kept[i]) || kept[i] != given && slices.Contains(p.query.Kept, kept[i]) {
+			kept[i] = "kept_" + kept[i]
+		}
 	}
 	var row []byte
-	for _, name := range names {
+	for _, name := range slices.Concat(kept, added) {
 		row = append(table.AppendText(row, []byte(name)), ',')
 	}
 	return table.EndRow(row)

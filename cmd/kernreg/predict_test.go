@@ -112,6 +112,14 @@ func TestKeptTextStaysText(t *testing.T) {
 	}
 }
 
+func TestKeptColumnDoesNotTakeAResultsName(t *testing.T) {
+	fitModel(t, fourRows, "--method ols")
+	rows := kernreg(t, "x,prediction,kept_prediction\n1,70,80\n", "predict model - --keep prediction,kept_prediction").csv()
+	if !slices.Equal(rows[0], []string{"kept_kept_prediction", "kept_prediction", "prediction"}) || rows[1][0] != "70" {
+		t.Errorf("got %q", rows)
+	}
+}
+
 func TestLocalResults(t *testing.T) {
 	fitModel(t, rents(24), "--method local-linear --columns area --kernel epanechnikov --bandwidth 40")
 	o := kernreg(t, "area\n60\n1000\n", "predict model - --band 0.9 --slopes --gradient --quantiles 0.1,0.50 --interval 0.8")
