@@ -22,20 +22,23 @@ func TestShortOperandsPanicBeforeAssemblyRuns(t *testing.T) {
 	v := func(n int) []float64 { return make([]float64, n) }
 	p := func(n int) Panels { return Panels{Data: v(n), Stride: 64} }
 	for name, call := range map[string]func(){
-		"Dot":         func() { Dot(v(16), v(15)) },
-		"Axpy":        func() { Axpy(1, v(16), v(15)) },
-		"Mul":         func() { Mul(v(15), v(16), v(16)) },
-		"Shift":       func() { Shift(v(15), v(16), 0, 1) },
-		"PanelMul":    func() { PanelMul(new([8]float64), v(63), v(8)) },
-		"PanelTMul":   func() { PanelTMul(v(8), v(63), new([8]float64)) },
-		"Move":        func() { Move(Transposed, Tiles{v(63), 8, 64}, Tiles{v(64), 8, 64}, 1) },
-		"Update":      func() { Update(p(127), p(128), p(64), 2, 1, 8, 1) },
-		"a long row":  func() { Update(p(64), p(1<<17), p(1<<17), 1, 1, 2*maxRow, 1) },
-		"Solve":       func() { Solve(p(64), p(64), v(7), 1, 1, 0, 0) },
-		"Distances":   func() { Distances(Squares, v(3), v(63), v(1), v(1)) },
-		"Sum":         func() { Sum(Gaussian, 0, v(64), v(64), v(2)) },
-		"KernelTiles": func() { KernelTiles(Gaussian, 0, v(128), v(8), v(8)) },
-		"Spread":      func() { Spread(Squares, v(7), v(64), v(8), v(8)) },
+		"Dot":           func() { Dot(v(16), v(15)) },
+		"Axpy":          func() { Axpy(1, v(16), v(15)) },
+		"Mul":           func() { Mul(v(15), v(16), v(16)) },
+		"Shift":         func() { Shift(v(15), v(16), 0, 1) },
+		"TallyRows":     func() { TallyRows(make([]Tally, 1), 8, v(15), 8, v(2)) },
+		"a row outside": func() { Standardise(Tiles{v(8), 8, 8}, make([]Standard, 1), 8, v(15), 8, []int{1}, v(1)) },
+		"Standardise":   func() { Standardise(Tiles{v(15), 8, 8}, make([]Standard, 1), 8, v(8), 8, []int{0, 0}, v(2)) },
+		"PanelMul":      func() { PanelMul(new([8]float64), v(63), v(8)) },
+		"PanelTMul":     func() { PanelTMul(v(8), v(63), new([8]float64)) },
+		"Move":          func() { Move(Transposed, Tiles{v(63), 8, 64}, Tiles{v(64), 8, 64}, 1) },
+		"Update":        func() { Update(p(127), p(128), p(64), 2, 1, 8, 1) },
+		"a long row":    func() { Update(p(64), p(1<<17), p(1<<17), 1, 1, 2*maxRow, 1) },
+		"Solve":         func() { Solve(p(64), p(64), v(7), 1, 1, 0, 0) },
+		"Distances":     func() { Distances(Squares, v(3), v(63), v(1), v(1)) },
+		"Sum":           func() { Sum(Gaussian, 0, v(64), v(64), v(2)) },
+		"KernelTiles":   func() { KernelTiles(Gaussian, 0, v(128), v(8), v(8)) },
+		"Spread":        func() { Spread(Squares, v(7), v(64), v(8), v(8)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {

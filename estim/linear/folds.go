@@ -45,15 +45,13 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 		folds = append(folds, &fold{design: d, lo: d.cuts[k-1], hi: d.cuts[k], form: form})
 	}
 	whole, held := folds[0], folds[1:]
-	if form != primal || len(held) == 0 {
-		if err := d.store(ctx); err != nil {
-			return nil, err
-		}
+	err := d.reserve("the folds", d.foldSpace(form))
+	if err == nil && !d.streams(form) {
+		err = d.store(ctx)
 	}
-	if err := d.reserve("the folds", d.foldSpace(form)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	var err error
 	if form == dual || form == primal && len(held) == 0 {
 		if whole.inner, err = d.gram(ctx, form == dual); err != nil {
 			return nil, err
@@ -110,14 +108,22 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 	})
 }
 
+// streams reports whether folds of that form do without the stored columns.
+func (d *design) streams(form form) bool { return form == primal && d.holdOut }
+
 // foldSpace returns the number of values that newFolds allocates.
 func (d *design) foldSpace(form form) float64 {
 	count, n := float64(max(len(d.cuts), 1)), float64(d.N)
 	q := float64(len(d.terms))
 	space := count * (n + 3*q)
+	if d.z == nil && d.streams(form) {
+		space += q * min(n, count*float64(d.blockRows()))
+	} else if d.z == nil {
+		space += q * n
+	}
 	switch form {
 	case primal:
-		space += count*mat.SymValues(len(d.terms)) + q*min(n, count*float64(d.blockRows()))
+		space += count*mat.SymValues(len(d.terms))
 	case dual:
 		space += mat.SymValues(d.N) + n*n
 	}

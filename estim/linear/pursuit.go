@@ -35,7 +35,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 	form := byColumns
 	if 2*q <= d.N+64 && d.reserve("", d.foldSpace(primal)+float64(2*count)*float64(q)*float64(q)) == nil {
 		form = primal
-	} else if err := d.reserve("the path", d.foldSpace(form)+3*float64(d.N)*float64(q+8)); err != nil {
+	} else if err := d.reserve("the path", d.foldSpace(form)+2*float64(d.N)*float64(q+8)); err != nil {
 		return nil, err
 	}
 	folds, err := d.newFolds(ctx, form)

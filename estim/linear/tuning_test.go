@@ -174,3 +174,31 @@ func TestLassoPathWaitsForColumnsThatCancel(t *testing.T) {
 		t.Errorf("the error stopped at %g", rmse)
 	}
 }
+
+// The table is 8 MB. A fold's rows take several blocks here, and with the category they are made term by term.
+func TestFoldsOfALongTableNeedNoCopyOfIt(t *testing.T) {
+	const n, p, memory = 20000, 50, 6 << 20
+	for _, category := range []bool{false, true} {
+		data := random(1, n, p, 1)
+		data.Columns = make([]estim.Column, p)
+		for i := range n {
+			data.Weights = append(data.Weights, float64(1+i%3))
+			if category {
+				data.X.Set(i, p-1, float64(i%2))
+				data.Columns[p-1].Levels = []string{"no", "yes"}
+			}
+		}
+		want := mustFit(t, linear.OLS{}, data).Summary()
+		slopes := make([]float64, p)
+		for j, c := range want.Coefficients {
+			slopes[j] = c.Value
+		}
+		for _, e := range []estimator{
+			linear.Lasso{Lambda: estim.Fixed(0), Diagnose: true, MaxMemory: memory},
+			linear.PCR{Components: p, Diagnose: true, MaxMemory: memory},
+		} {
+			// Both are least squares here, on inner products of n terms with a condition near 1.
+			checkCoefficients(t, mustFit(t, e, data), n*0x1p-52, value(want.Intercept), slopes...)
+		}
+	}
+}

@@ -59,6 +59,46 @@ func TestBadValueIsFoundAnywhereAndNamedByTheCallersRow(t *testing.T) {
 	}
 }
 
+// Eleven columns reach both the vector kernel and its tail, and these rows make several bands.
+func TestEveryColumnOfALongTableIsSummedAndChecked(t *testing.T) {
+	const n, p = 20001, 11
+	data := estim.Data{X: mat.NewDense(n, p, nil), Y: make([]float64, n)}
+	unit := func(j int) float64 { return math.Ldexp(1, 180*(j-5)) }
+	for i := range n {
+		for j := range p {
+			data.X.Set(i, j, float64(i)*unit(j))
+		}
+	}
+	s := mustSample(t, data)
+	mean, sd := s.Moments()
+	for j := range p { // sums of integers under 2⁵³ are exact
+		lo, hi := s.Schema.Range(j)
+		if want := math.Sqrt(n * (n + 1) / 12.0); lo != 0 || hi != (n-1)*unit(j) || mean[j] != hi/2 || math.Abs(sd[j]/unit(j)-want) > 0x1p-49*want {
+			t.Errorf("column %d is %v ± %v, from %v to %v", j, mean[j], sd[j], lo, hi)
+		}
+		for _, bad := range []float64{nan, math.Inf(1), math.Inf(-1)} {
+			row := n - 1 - 1999*j
+			good := data.X.At(row, j)
+			data.X.Set(row, j, bad)
+			_, err := New(t.Context(), work.Limits{}, data)
+			if got, ok := errors.AsType[*estim.ValueError](err); !ok || got.Row != row || got.Column != s.Schema.Name(j) {
+				t.Errorf("%v in row %d of column %d: got %v", bad, row, j, err)
+			}
+			data.X.Set(row, j, good)
+		}
+	}
+}
+
+func TestIndicatorKeepsItsVarianceBesideAnOverwhelmingWeight(t *testing.T) {
+	data := oneColumn(2, 0, 2)
+	data.Weights, data.Columns = []float64{1, 0x1p70, 1}, []estim.Column{{Levels: []string{"a", "b", "c"}}}
+	levels, got := mustSample(t, data).Indicators(0)
+	want := []Tally{{Hi: 1, Anchor: 1, Power: 1, Mean: -0x1p-69, Variance: 0x1p-69}, {Hi: 1, Power: 1, Mean: 0x1p-69, Variance: 0x1p-69}}
+	if !slices.Equal(levels, []int{0, 2}) || !slices.Equal(got, want) {
+		t.Errorf("levels %v have %+v", levels, got)
+	}
+}
+
 func TestMoments(t *testing.T) {
 	const huge = math.MaxFloat64
 	for _, c := range []struct {
