@@ -27,13 +27,14 @@ type Calendar struct {
 	Spacing string // such as "monthly"; empty for counters
 	Season  int    // rows in a year, week or day; 0 if unknown
 
-	times []time.Time
-	style style
-	clock bool // some time is not midnight
+	times   []time.Time
+	style   style
+	clock   bool // some time is not midnight
+	lastDay int  // the latest day of a month that occurs
 
 	// The step between rows is one of these.
 	months   int
-	weekdays bool
+	weekdays []time.Weekday // those that have rows, unless all do
 	step     time.Duration
 }
 
@@ -41,10 +42,9 @@ type Calendar struct {
 func newCalendar(times []time.Time, style style) *Calendar {
 	c := &Calendar{times: times, style: style, step: time.Second}
 	var gaps []time.Duration
-	weekends := false
 	for i, t := range times {
 		c.clock = c.clock || !t.Equal(t.Truncate(day))
-		weekends = weekends || weekend(t)
+		c.lastDay = max(c.lastDay, t.Day())
 		if i > 0 && t.After(times[i-1]) {
 			gaps = append(gaps, t.Sub(times[i-1]))
 		}
@@ -56,6 +56,7 @@ func newCalendar(times []time.Time, style style) *Calendar {
 	c.step = gaps[(len(gaps)-1)/2]
 	const month = 2629746 * time.Second // on average
 	evenWeeks := c.step%(7*day) == 0 && gaps[len(gaps)/8] == gaps[len(gaps)-1-len(gaps)/8]
+	week := workingWeek(times, c.step)
 	switch {
 	case style == counters:
 	case c.step >= 28*day && !evenWeeks:
@@ -65,8 +66,8 @@ func newCalendar(times []time.Time, style style) *Calendar {
 			c.Spacing = fmt.Sprintf("every %d months", c.months)
 		}
 		c.Season = cycle(12, int64(c.months))
-	case c.step == day && !weekends:
-		c.weekdays, c.Spacing, c.Season = true, "on weekdays", 5
+	case week != nil:
+		c.step, c.weekdays, c.Spacing, c.Season = day, week, "on "+dayNames(week), len(week)
 	case c.step == day:
 		c.Spacing, c.Season = "daily", 7
 	case c.step == 7*day:
@@ -87,21 +88,60 @@ func cycle(length, step int64) int {
 	return 1
 }
 
-func weekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
+var mondayToFriday = []time.Weekday{time.Monday, time.Tuesday, time.Wednesday, time.Thursday, time.Friday}
+
+// workingWeek returns the days of the week to which times keep, or nil if they don't.
+func workingWeek(times []time.Time, step time.Duration) (week []time.Weekday) {
+	if step%day != 0 || step >= 7*day {
+		return nil
+	}
+	var rows [7]int
+	for _, t := range times {
+		rows[t.Weekday()]++
+	}
+	weeks := slices.Max(rows[:])
+	if weeks < 4 { // a day could be absent by chance, so only the usual week is believed
+		if step == day && rows[time.Saturday]+rows[time.Sunday] == 0 {
+			return mondayToFriday
+		}
+		return nil
+	}
+	for weekday, n := range rows {
+		if 4*n >= weeks { // an odd Saturday does not make the others gaps
+			week = append(week, time.Weekday(weekday))
+		}
+	}
+	if len(week) == 7 {
+		return nil
+	}
+	return week
+}
+
+func dayNames(week []time.Weekday) string {
+	if slices.Equal(week, mondayToFriday) {
+		return "weekdays"
+	}
+	var names []string
+	for _, weekday := range week {
+		names = append(names, weekday.String()[:3])
+	}
+	return strings.Join(names, ", ")
+}
 
 // after returns the period that comes n rows after t.
 func (c *Calendar) after(t time.Time, n int) time.Time {
 	switch {
 	case c.months > 0:
 		end := time.Date(t.Year(), t.Month()+time.Month(n*c.months)+1, 0, t.Hour(), t.Minute(), t.Second(), 0, time.UTC)
-		if t.AddDate(0, 0, 1).Day() == 1 {
-			return end
+		due := t.Day()
+		if t.AddDate(0, 0, 1).Day() == 1 { // a short month may have cut the usual day
+			due = c.lastDay
 		}
-		return end.AddDate(0, 0, min(0, t.Day()-end.Day()))
-	case c.weekdays:
-		t = t.AddDate(0, 0, n/5*7)
-		for n %= 5; n > 0; {
-			if t = t.Add(day); !weekend(t) {
+		return end.AddDate(0, 0, min(0, due-end.Day()))
+	case c.weekdays != nil:
+		t = t.AddDate(0, 0, n/len(c.weekdays)*7)
+		for n %= len(c.weekdays); n > 0; {
+			if t = t.Add(day); slices.Contains(c.weekdays, t.Weekday()) {
 				n--
 			}
 		}
@@ -141,6 +181,8 @@ func (c *Calendar) format(t time.Time) string {
 		return strconv.FormatInt(t.Unix(), 10)
 	case c.style == years:
 		return strconv.Itoa(t.Year())
+	case t.Location() != time.UTC:
+		return t.Format("2006-01-02T15:04:05.999999-07:00")
 	case c.clock:
 		return t.Format("2006-01-02T15:04:05.999999")
 	}
@@ -157,7 +199,7 @@ func (c *Calendar) Rows(period string) (first, last int, err error) {
 		return 0, 0, fmt.Errorf("%s is not a date such as 1984-01-31, 1984-01 or 1984", table.Quote(period))
 	}
 	from := func(t time.Time) int {
-		return sort.Search(len(c.times), func(i int) bool { return !c.times[i].Before(t) })
+		return sort.Search(len(c.times), func(i int) bool { return !asWritten(c.times[i]).Before(asWritten(t)) })
 	}
 	return from(start), from(end) - 1, nil
 }
@@ -182,6 +224,12 @@ func (c *Calendar) span(period string) (start, end time.Time, ok bool) {
 		end = start.Add(1)
 	}
 	return start, end, ok
+}
+
+// asWritten returns the time in UTC at which clocks show what they do in t's zone.
+func asWritten(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
 func counter(n int64) time.Time { return time.Unix(n, 0).UTC() }

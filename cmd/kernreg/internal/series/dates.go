@@ -109,6 +109,14 @@ func read(cells []string, style style, parse func(string) (time.Time, bool)) (r 
 	slices.SortStableFunc(r.order, func(a, b int) int { return times[a].Compare(times[b]) })
 	slices.SortFunc(times, time.Time.Compare)
 	r.Calendar = newCalendar(times, style)
+	// Hours stay even across a change to summer time only as instants, but a day, which
+	// then has 23 of them, is the one that was written.
+	if r.step >= 23*time.Hour && slices.ContainsFunc(times, func(t time.Time) bool { return t.Location() != time.UTC }) {
+		return read(cells, style, func(cell string) (time.Time, bool) {
+			t, ok := parse(cell)
+			return asWritten(t), ok
+		})
+	}
 	return r, -1
 }
 
@@ -213,13 +221,14 @@ func (r reading) check(lines []int, ignoreGaps bool) (row int, err error) {
 	}
 	if breaks := r.breaks(); len(breaks) > 0 && !ignoreGaps {
 		i := breaks[0]
-		if r.weekdays && r.times[i].Sub(r.times[i-1]) <= 10*day {
+		due := r.after(r.times[i-1], 1)
+		if r.weekdays != nil && r.times[i].After(due) && r.times[i].Sub(r.times[i-1]) <= 10*day {
 			return r.order[i], fmt.Errorf("the dates have a gap: the weekday %s is missing; if the gaps (%d) are holidays, give --ignore-gaps",
-				r.format(r.after(r.times[i-1], 1)), len(breaks))
+				r.format(due), len(breaks))
 		}
 		return r.order[i], fmt.Errorf("the dates have a gap: %s follows %s, where %s was due; "+
 			"add the missing rows, with empty cells if need be, or take the rows as consecutive with --ignore-gaps",
-			r.Label(i), r.Label(i-1), r.format(r.after(r.times[i-1], 1)))
+			r.Label(i), r.Label(i-1), r.format(due))
 	}
 	return 0, nil
 }

@@ -32,7 +32,8 @@ var (
 
 // ParseDate reads a day, a month or a quarter, with or without a time of day:
 // 2024-01-31, 31/01/2024, 31 Jan 2024, 2024-01, 2024M01, 2024Q1, 2024-01-31T09:30Z.
-// A period stands for its first day, and a time without a zone is in UTC.
+// A period stands for its first day, and a time without a zone is in UTC. The
+// result keeps the offset that was written.
 func ParseDate(text string, order DateOrder) (time.Time, bool) {
 	if len(text) < 6 || len(text) > 48 || !startsDate(text) {
 		return time.Time{}, false
@@ -45,7 +46,11 @@ func ParseDate(text string, order DateOrder) (time.Time, bool) {
 	if !ok || day.Year() < 1000 || day.Year() > 2999 {
 		return time.Time{}, false
 	}
-	return day.Add(clock), true
+	_, offset := clock.Zone()
+	if day = day.Add(clock.Sub(midnight)); offset != 0 {
+		day = day.In(time.FixedZone("", offset))
+	}
+	return day, true
 }
 
 // startsDate spares most other text the trial of every layout.
@@ -54,15 +59,18 @@ func startsDate(text string) bool {
 	return text[0]-'0' < 10 || text[0]|0x20 == 'q' || strings.Contains(months, strings.ToLower(text[:3]))
 }
 
+// midnight starts the day on which time.Parse puts a time without a date.
+var midnight = time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // cutClock splits off the time of day, if there is one.
-func cutClock(text string) (day string, clock time.Duration, ok bool) {
+func cutClock(text string) (day string, clock time.Time, ok bool) {
 	colon := strings.IndexByte(text, ':')
 	start := strings.LastIndexAny(text[:max(colon, 0)], "T ")
 	if start < 0 {
-		return text, 0, true
+		return text, midnight, true
 	}
 	t, ok := parseAny(clockLayouts, strings.ToUpper(strings.ReplaceAll(text[start+1:], " ", "")))
-	return strings.TrimRight(text[:start], ", "), t.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)), ok
+	return strings.TrimRight(text[:start], ", "), t, ok
 }
 
 func parseDay(text string, order DateOrder) (time.Time, bool) {

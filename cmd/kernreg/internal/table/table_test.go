@@ -292,7 +292,7 @@ func TestParseDate(t *testing.T) {
 	} {
 		got := ""
 		if date, ok := ParseDate(text, UnknownOrder); ok {
-			got = date.Format("2006-01-02 15:04")
+			got = date.UTC().Format("2006-01-02 15:04")
 		}
 		if got != want {
 			t.Errorf("ParseDate(%q) = %q, want %q", text, got, want)
