@@ -17,9 +17,10 @@ const day = 24 * time.Hour
 type style int
 
 const (
-	dates    style = iota
-	years          // 1980
-	counters       // 1, 2, 3, held as seconds since 1970
+	dates      style = iota
+	years            // 1980
+	splitYears       // 1980/81, held as the first
+	counters         // 1, 2, 3, held as seconds since 1970
 )
 
 // A Calendar holds the rows' periods, oldest first, and continues them.
@@ -67,7 +68,7 @@ func newCalendar(times []time.Time, style style) *Calendar {
 		}
 		c.Season = cycle(12, int64(c.months))
 	case week != nil:
-		c.step, c.weekdays, c.Spacing, c.Season = day, week, "on "+dayNames(week), len(week)
+		c.step, c.weekdays, c.Spacing, c.Season = day, week, "on "+describeWeek(week), len(week)
 	case c.step == day:
 		c.Spacing, c.Season = "daily", 7
 	case c.step == 7*day:
@@ -117,7 +118,7 @@ func workingWeek(times []time.Time, step time.Duration) (week []time.Weekday) {
 	return week
 }
 
-func dayNames(week []time.Weekday) string {
+func describeWeek(week []time.Weekday) string {
 	if slices.Equal(week, mondayToFriday) {
 		return "weekdays"
 	}
@@ -167,6 +168,19 @@ func (c *Calendar) breaks() (rows []int) {
 	return rows
 }
 
+// mostlyEven reports whether there are enough rows to show a spacing, and four in five keep it.
+func (c *Calendar) mostlyEven() bool { return len(c.times) >= 4 && 5*len(c.breaks()) < len(c.times) }
+
+// steady reports whether all steps have exactly one length.
+func (c *Calendar) steady() bool {
+	for i := 1; i < len(c.times); i++ {
+		if c.times[i].Sub(c.times[i-1]) != c.step {
+			return false
+		}
+	}
+	return true
+}
+
 // Label names a row, which may lie past the last.
 func (c *Calendar) Label(row int) string {
 	if last := len(c.times) - 1; row > last {
@@ -181,6 +195,8 @@ func (c *Calendar) format(t time.Time) string {
 		return strconv.FormatInt(t.Unix(), 10)
 	case c.style == years:
 		return strconv.Itoa(t.Year())
+	case c.style == splitYears:
+		return fmt.Sprintf("%d/%02d", t.Year(), (t.Year()+1)%100)
 	case t.Location() != time.UTC:
 		return t.Format("2006-01-02T15:04:05.999999-07:00")
 	case c.clock:
@@ -205,6 +221,9 @@ func (c *Calendar) Rows(period string) (first, last int, err error) {
 }
 
 func (c *Calendar) span(period string) (start, end time.Time, ok bool) {
+	if parts := twoYears.FindStringSubmatch(period); parts != nil && c.style == splitYears {
+		period = parts[1]
+	}
 	n, err := strconv.ParseInt(period, 10, 64)
 	if c.style == counters {
 		return counter(n), counter(n + 1), err == nil

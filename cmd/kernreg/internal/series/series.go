@@ -98,7 +98,10 @@ func (s *Set) choose(c Choice) error {
 	}
 	// A date that is excluded as a predictor still orders the rows.
 	if s.dates == nil && !undated {
-		s.dates = findDates(f, func(column int) bool { return slices.Contains(target, column) })
+		var err error
+		if s.dates, err = findDates(f, func(column int) bool { return slices.Contains(target, column) }); err != nil {
+			return err
+		}
 	}
 
 	var rest []int
@@ -209,7 +212,7 @@ func (s *Set) sort(rows []row, c Choice) ([]row, error) {
 	for i, r := range rows {
 		cells[i], lines[i] = r.date, r.line
 	}
-	r, at, err := readDates(cells, c.Order)
+	r, at, err := readDates(cells, s.file.Columns[s.dates[len(s.dates)-1]].Name, c.Order)
 	if err == nil {
 		at, err = r.check(lines, c.IgnoreGaps)
 	}
