@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernreg/kernreg/cmd/kernreg/internal/series"
+	"github.com/kernreg/kernreg/cmd/kernreg/internal/table"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/internal/layout"
 	"github.com/kernreg/kernreg/internal/work"
@@ -80,13 +82,19 @@ func (c *compareCommand) Run(s *session) error {
 		return err
 	}
 
-	if err := c.report(s, result, data, skipped, set.Notes); err != nil {
+	warnings := []string{}
+	if column, ok := series.Dated(set.File(), set.Target); ok {
+		warnings = append(warnings, fmt.Sprintf("The rows are a time series, dated by %s. Random folds let a method see the periods on both sides of "+
+			"the one it predicts, so these errors are likely too low, and even unrelated series can seem to predict each other. "+
+			"To rank methods on later periods, use kernreg forecast.", table.Quote(column)))
+	}
+	if err := c.report(s, result, data, skipped, warnings, set.Notes); err != nil {
 		return err
 	}
 	if c.JSON {
-		err = s.printJSON(newComparisonJSON(result, data, skipped, set.Notes))
+		err = s.printJSON(newComparisonJSON(result, data, skipped, warnings, set.Notes))
 	} else {
-		err = s.print(comparisonText(result, data, skipped, set.Notes))
+		err = s.print(comparisonText(result, data, skipped, warnings, set.Notes))
 	}
 	if err == nil && len(candidates) > 0 && len(result.Failed) == len(candidates) {
 		return errors.New("every method failed")
@@ -149,13 +157,14 @@ func unsuitable(method string, data estim.Data) string {
 }
 
 type comparisonJSON struct {
-	Target  string      `json:"target"`
-	Rows    int         `json:"rows"`
-	Folds   int         `json:"folds"`
-	Methods []scoreJSON `json:"methods"`
-	Failed  []absence   `json:"failed"`
-	Skipped []absence   `json:"skipped"`
-	Notes   []string    `json:"notes"`
+	Target   string      `json:"target"`
+	Rows     int         `json:"rows"`
+	Folds    int         `json:"folds"`
+	Methods  []scoreJSON `json:"methods"`
+	Failed   []absence   `json:"failed"`
+	Skipped  []absence   `json:"skipped"`
+	Warnings []string    `json:"warnings"`
+	Notes    []string    `json:"notes"`
 }
 
 type scoreJSON struct {
@@ -167,10 +176,10 @@ type scoreJSON struct {
 	Seconds   float64 `json:"seconds"`
 }
 
-func newComparisonJSON(c *estim.Comparison, data estim.Data, skipped []absence, notes []string) comparisonJSON {
+func newComparisonJSON(c *estim.Comparison, data estim.Data, skipped []absence, warnings, notes []string) comparisonJSON {
 	out := comparisonJSON{
 		Target: data.Target, Rows: c.Rows, Folds: c.Folds,
-		Failed: absences(c.Failed, 0), Skipped: skipped, Notes: append([]string{}, notes...),
+		Failed: absences(c.Failed, 0), Skipped: skipped, Warnings: warnings, Notes: append([]string{}, notes...),
 	}
 	for _, s := range c.Scores {
 		out.Methods = append(out.Methods, scoreJSON{s.Method, number(s.RMSE), number(s.StdErr), s.Tied, s.BeatsMean, s.Elapsed.Seconds()})
@@ -178,7 +187,7 @@ func newComparisonJSON(c *estim.Comparison, data estim.Data, skipped []absence, 
 	return out
 }
 
-func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, notes []string) string {
+func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, warnings, notes []string) string {
 	title := fmt.Sprintf("Predicting %s: %d-fold cross-validation on %s rows", layout.Plain(data.Target), c.Folds, layout.Count(int64(c.Rows)))
 	if len(data.Groups) > 0 {
 		title += ", with groups kept whole"
@@ -209,9 +218,13 @@ func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, not
 	case len(tied) > 0:
 		verdict = fmt.Sprintf("%s has the lowest error, but these rows can't tell it from %s.", best.Method, strings.Join(tied, ", "))
 	}
+	conclusion := []string{layout.Paragraph("", verdict)}
+	for _, warning := range warnings {
+		conclusion = append(conclusion, layout.Paragraph("Warning: ", warning))
+	}
 	if len(skipped) > 0 {
 		notes = append([]string{"--methods runs any method that it names."}, notes...)
 	}
-	return paragraphs([]string{title}, []string{layout.Table("lrrrl", rows)}, []string{layout.Paragraph("", verdict)},
+	return paragraphs([]string{title}, []string{layout.Table("lrrrl", rows)}, conclusion,
 		slices.Concat(absenceLines("failed", absences(c.Failed, 0)), absenceLines("was not run", skipped), noteLines(notes)))
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 type comparisonOutput struct {
@@ -92,5 +94,43 @@ func TestCompareTakesFewerFoldsOnALargerTable(t *testing.T) {
 		if text := kernreg(t, noiseTable(1000, 1, 1), "compare - --methods ols "+flags).ok().stdout; !strings.Contains(text, want) {
 			t.Errorf("want %s:\n%s", want, text)
 		}
+	}
+}
+
+// compareSays reports whether the text and the page have these words. They must agree.
+func compareSays(t *testing.T, table, flags, words string) bool {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	text := kernreg(t, table, "compare - --report page.html "+flags).ok().stdout
+	page, err := os.ReadFile("page.html")
+	said := strings.Contains(strings.Join(strings.Fields(text), " "), words)
+	if err != nil || said != strings.Contains(string(page), words) {
+		t.Errorf("the page differs on %q from\n%s\n%v", words, text, err)
+	}
+	return said
+}
+
+func TestCompareWarnsOfATimeSeries(t *testing.T) {
+	const header = "date,orders,sales"
+	rows := salesRows(dated(time.DateOnly))
+	scattered := salesRows(func(t time.Time) string { return t.AddDate(0, 0, t.YearDay()*t.YearDay()%977).Format(time.DateOnly) })
+	for name, c := range map[string]struct {
+		table string
+		want  bool
+	}{
+		"months":         {tableOf(header, rows), true},
+		"out of order":   {tableOf(header, slices.Concat(rows[20:], rows[:20])), true},
+		"year and month": {tableOf("year,month,orders,sales", salesRows(dated("2006,1"))), true},
+		"a panel":        {tableOf(header, slices.Concat(rows, rows)), false},
+		"uneven dates":   {tableOf(header, scattered), false},
+		"no dates":       {rents(40), false},
+	} {
+		if got := compareSays(t, c.table, "--methods ols", "use kernreg forecast"); got != c.want {
+			t.Errorf("%s: warned %v, want %v", name, got, c.want)
+		}
+	}
+	var out struct{ Warnings []string }
+	if kernreg(t, tableOf(header, rows), "compare - --methods ols --json").decode(&out); len(out.Warnings) != 1 {
+		t.Errorf("%+v", out)
 	}
 }

@@ -101,11 +101,12 @@ func drawForCharts(s *session, set *dataset.Set) (data estim.Data, err error) {
 	return data, nil
 }
 
-func (c *compareCommand) report(s *session, result *estim.Comparison, data estim.Data, skipped []absence, notes []string) error {
+func (c *compareCommand) report(s *session, result *estim.Comparison, data estim.Data, skipped []absence, warnings, notes []string) error {
 	if c.Report == "" {
 		return nil
 	}
 	about := about(c.Path, notes)
+	about.Warnings = warnings
 	for _, method := range skipped {
 		about.Notes = append(about.Notes, fmt.Sprintf("%s was not run: %s.", method.Method, method.Reason))
 	}

@@ -51,6 +51,9 @@ func Open(ctx context.Context, f *table.File, choice Choice, limits work.Limits)
 	return s, nil
 }
 
+// File returns the table that the set was chosen from.
+func (s *Set) File() *table.File { return s.file }
+
 // Index returns the place among Columns of the predictor that a user calls name.
 func (s *Set) Index(name string) (int, error) {
 	column, err := s.file.Find(name)

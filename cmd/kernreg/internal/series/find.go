@@ -176,3 +176,29 @@ func fallsSteadily(cells []string) bool {
 	}
 	return step < 0
 }
+
+// Dated reports whether the first rows of f are a time series: they have distinct dates
+// that, but for holidays and the like, are evenly spaced. It returns the dates' column.
+func Dated(f *table.File, target string) (column string, ok bool) {
+	columns, err := findDates(f, func(j int) bool { return f.Columns[j].Name == target })
+	if err != nil || columns == nil {
+		return "", false
+	}
+	parts := make([][]string, len(columns))
+	for k, j := range columns {
+		if parts[k] = sample(f.Columns[j]); len(parts[k]) != len(parts[0]) {
+			return "", false // empty cells have shifted the samples against each other
+		}
+	}
+	cells := make([]string, len(parts[0]))
+	for i := range cells {
+		cells[i] = joinDate(f, columns, func(k int) string { return parts[k][i] })
+	}
+	// Where the day or the month could come first, either reading shows the spacing.
+	r, _, _ := readDates(cells, f.Columns[columns[len(columns)-1]].Name, table.UnknownOrder)
+	if r.Calendar == nil || r.style == counters || !r.mostlyEven() {
+		return "", false
+	}
+	_, err = r.check(make([]int, len(cells)), true)
+	return f.Columns[columns[0]].Name, err == nil
+}
