@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernreg/kernreg/cmd/kernreg/internal/report"
 	"github.com/kernreg/kernreg/cmd/kernreg/internal/series"
 	"github.com/kernreg/kernreg/cmd/kernreg/internal/table"
 	"github.com/kernreg/kernreg/estim"
@@ -212,10 +213,9 @@ func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, war
 
 	best := c.Scores[0]
 	verdict := best.Method + " is clearly the best."
-	switch {
-	case !slices.ContainsFunc(c.Scores, func(s estim.Score) bool { return s.BeatsMean }):
-		verdict = "No method is clearly better than the mean."
-	case len(tied) > 0:
+	if doubt := report.Doubt(data, c); doubt != "" {
+		verdict = doubt
+	} else if len(tied) > 0 {
 		verdict = fmt.Sprintf("%s has the lowest error, but these rows can't tell it from %s.", best.Method, strings.Join(tied, ", "))
 	}
 	conclusion := []string{layout.Paragraph("", verdict)}

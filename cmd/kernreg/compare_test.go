@@ -134,3 +134,23 @@ func TestCompareWarnsOfATimeSeries(t *testing.T) {
 		t.Errorf("%+v", out)
 	}
 }
+
+func TestCompareSaysWhenGroupsAreTooFew(t *testing.T) {
+	grouped := func(groups int, slope float64) string {
+		rng := rand.New(rand.NewPCG(1, 2))
+		var rows []string
+		for i := range 60 {
+			x := rng.NormFloat64()
+			rows = append(rows, fmt.Sprintf("g%d,%.3f,%.3f", i%groups, x, slope*float64(1+i%3)*x+rng.NormFloat64()))
+		}
+		return tableOf("g,x,y", rows)
+	}
+	for want, table := range map[string]string{
+		"ols has the lowest error, but 3 groups are too few to tell": grouped(3, 1),
+		"No method is clearly better than the mean.":                 grouped(20, 0),
+	} {
+		if !compareSays(t, table, "--group g --methods ols", want) {
+			t.Errorf("want %q", want)
+		}
+	}
+}

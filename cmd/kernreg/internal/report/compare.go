@@ -21,8 +21,8 @@ func Compare(w io.Writer, about About, data estim.Data, c *estim.Comparison) err
 		Notes:    about.Notes,
 		Sections: []section{ranking(c.Scores, baseline), agreements(data, c.Scores)},
 	}
-	if !slices.ContainsFunc(c.Scores, func(s estim.Score) bool { return s.BeatsMean }) {
-		p.Warnings = append(p.Warnings, "No method is clearly better than predicting the mean.")
+	if doubt := Doubt(data, c); doubt != "" {
+		p.Warnings = append(p.Warnings, doubt)
 	}
 	lead := "clearly ahead of the rest"
 	if tied := len(slices.DeleteFunc(slices.Clone(c.Scores[1:]), func(s estim.Score) bool { return !s.Tied })); tied > 0 {
@@ -35,6 +35,22 @@ func Compare(w io.Writer, about About, data estim.Data, c *estim.Comparison) err
 		{"RMSE of the mean", number(baseline.RMSE), "with no columns"},
 	}
 	return p.write(w)
+}
+
+// Doubt returns the verdict on a comparison in which no method clearly beats the mean, or else "".
+func Doubt(data estim.Data, c *estim.Comparison) string {
+	if slices.ContainsFunc(c.Scores, func(s estim.Score) bool { return s.BeatsMean }) {
+		return ""
+	}
+	n, units := c.Rows, "rows"
+	if len(data.Groups) > 0 {
+		n, units = len(slices.Compact(slices.Sorted(slices.Values(data.Groups)))), "groups"
+	}
+	// The test has n − 1 degrees of freedom, and asks for t > 7 with three units, against 2.8 with ten.
+	if best := c.Scores[0].Method; n < 10 && best != estim.Baseline {
+		return fmt.Sprintf("%s has the lowest error, but %d %s are too few to tell whether any method is better than the mean.", best, n, units)
+	}
+	return "No method is clearly better than the mean."
 }
 
 func ranking(scores []estim.Score, baseline estim.Score) section {
