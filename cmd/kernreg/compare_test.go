@@ -154,3 +154,14 @@ func TestCompareSaysWhenGroupsAreTooFew(t *testing.T) {
 		}
 	}
 }
+
+func TestCompareAdvisesOnlyItsOwnFlags(t *testing.T) {
+	wide := noiseTable(30, 80, 1)
+	if !compareSays(t, wide, "--methods best-subset,ridge --folds 2", "; name fewer columns with --columns") {
+		t.Error("no remedy")
+	}
+	kernreg(t, wide, "compare - --methods best-subset --folds 2 --columns x1,x2").ok()
+	if !compareSays(t, noiseTable(660, 24, 1), "--methods local-quadratic,ols --folds 2", "the limit is 300; name fewer columns") {
+		t.Error("no remedy")
+	}
+}

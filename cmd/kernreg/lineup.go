@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/linear"
 	"github.com/kernreg/kernreg/internal/layout"
 )
 
@@ -21,6 +23,24 @@ type contender struct {
 	method
 	label    string
 	settings settings
+}
+
+// build replaces the method's advice to lower a size or a degree, which only fit has flags for.
+func (m contender) build(s settings) estim.FitFunc {
+	fit := m.method.build(s)
+	return func(ctx context.Context, data estim.Data) (estim.Model, error) {
+		model, err := fit(ctx, data)
+		var problem string
+		if bad, ok := errors.AsType[*estim.ParamError](err); ok && bad.Param == "Degree" && m.name != "krr" {
+			problem = bad.Problem
+		} else if errors.Is(err, linear.ErrSearchTooLarge) {
+			problem = err.Error()
+		} else {
+			return model, err
+		}
+		cause, _, _ := strings.Cut(problem, "; ")
+		return nil, fmt.Errorf("%s; name fewer columns with --columns, or another method, such as stepwise or lasso, with --methods", cause)
+	}
 }
 
 // lineup returns the named methods, each once, but krr once for each kernel.
