@@ -217,6 +217,8 @@ func comparisonText(c *estim.Comparison, data estim.Data, skipped []absence, war
 		verdict = doubt
 	} else if len(tied) > 0 {
 		verdict = fmt.Sprintf("%s has the lowest error, but these rows can't tell it from %s.", best.Method, strings.Join(tied, ", "))
+	} else if len(warnings) > 0 {
+		verdict = best.Method + " has the lowest error on random folds."
 	}
 	conclusion := []string{layout.Paragraph("", verdict)}
 	for _, warning := range warnings {

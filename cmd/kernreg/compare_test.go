@@ -129,6 +129,9 @@ func TestCompareWarnsOfATimeSeries(t *testing.T) {
 			t.Errorf("%s: warned %v, want %v", name, got, c.want)
 		}
 	}
+	if text := kernreg(t, tableOf(header, rows), "compare - --methods ols --columns date").ok().stdout; !strings.Contains(text, "ols has the lowest error on random folds.") {
+		t.Error(text)
+	}
 	var out struct{ Warnings []string }
 	if kernreg(t, tableOf(header, rows), "compare - --methods ols --json").decode(&out); len(out.Warnings) != 1 {
 		t.Errorf("%+v", out)
