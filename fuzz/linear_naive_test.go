@@ -357,7 +357,7 @@ func linearStepwise(x [][]float64, y []float64, size int) []float64 {
 		if k++; rss < least[k] {
 			best[k], least[k] = mask, rss
 		}
-		for ; k > 2 && k <= size+1; k-- {
+		for ; k > 2; k-- {
 			fewer, rss := linearStep(x, y, mask, 1)
 			if rss >= least[k-1] {
 				break

@@ -245,3 +245,75 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestHeldOutErrorThatOverflows(t *testing.T) {
+	data := table([]float64{1e305, 3e305, 2e305, 5e305, 4e305, 1e305}, []float64{1, 2, 3, 4, 5, 1e5})
+	want := value(mustFit(t, linear.OLS{}, data).Summary().Intercept)
+	for _, e := range []estimator{linear.Forward{Size: 1, Diagnose: true}, linear.PLS{Components: 1, Diagnose: true}, linear.Ridge{Lambda: estim.Fixed(0), Diagnose: true}} {
+		near(t, "intercept", value(mustFit(t, e, data).Summary().Intercept), want, 1e-12)
+	}
+}
+
+func TestSearchesSeeADurationBetweenTimestamps(t *testing.T) {
+	var start, end, cost []float64
+	for i := range 100 {
+		s, d := 1.7e9+315360*float64(i), float64(60+i*37%200)
+		start, end, cost = append(start, s), append(end, s+d), append(cost, 0.1*d+math.Sin(float64(i)))
+	}
+	data := table(cost, start, end)
+	want := rss(t, mustFit(t, linear.OLS{}, data), data)
+	for _, e := range []estimator{linear.Forward{}, linear.Backward{}, linear.Stepwise{}, linear.BestSubset{}, linear.CSR{}} {
+		near(t, "RSS", rss(t, mustFit(t, e, data), data), want, 1e-3) // inner products leave ε over the share of 4e-11
+	}
+}
+
+func TestSearchSaysWhenOnlyQRPartsTheColumns(t *testing.T) {
+	data, twins := random(1, 50, 3, 1), random(1, 50, 3, 1)
+	for i := range 50 {
+		data.X.Set(i, 1, data.X.At(i, 0)+1e-8*data.X.At(i, 1))
+		twins.X.Set(i, 1, float64(float32(3*data.X.At(i, 0)))) // what parts these is of no use
+	}
+	for _, e := range []estimator{linear.Forward{}, linear.Backward{}, linear.BestSubset{Size: 3}} {
+		if s := mustFit(t, e, data).Summary(); !s.Warned(estim.WarnIllConditioned) || s.Warned(estim.WarnRankReached) {
+			t.Errorf("near twins:\n%v", s)
+		}
+		if s := mustFit(t, e, twins).Summary(); s.Warned(estim.WarnIllConditioned) {
+			t.Errorf("twins:\n%v", s)
+		}
+	}
+}
+
+func TestStepwiseStepsBackToAGivenSize(t *testing.T) {
+	data := table([]float64{-2.1, -3.5, -9.5, 1.5, -1.8, -6, -0.6, -2.1, -5.5, 0.8, -3.6, -2},
+		[]float64{-2, -6, -4, 3, -2, -5, -2, -1, -4, -1, -3, 0}, []float64{1, -3, 6, 1, 0, 0, -1, 1, 1, -1, 1, 2},
+		[]float64{-2, -11, 16, 3, 0, 6, -5, 2, 0, -2, 5, 4}, []float64{-2, -2, -8, 4, -3, -5, -1, -3, -4, -3, -5, 2},
+		[]float64{-1, 0, -8, 2, -1, -4, 0, -2, -2, -1, -6, -1}, []float64{1, 1, -6, 1, -3, -5, 3, -2, -4, -1, -4, -2})
+	near(t, "RSS", rss(t, mustFit(t, linear.Stepwise{Size: 4}, data), data), rss(t, mustFit(t, linear.BestSubset{Size: 4}, data), data), 1e-12)
+}
+
+func TestValueThatSwampsAFoldIsNamed(t *testing.T) {
+	coded, rare := random(1, 30, 3, 1), random(1, 30, 3, 1)
+	for i := range 30 {
+		rare.X.Set(i, 2, 0)
+	}
+	coded.X.Set(4, 2, 999999999)
+	rare.X.Set(4, 2, 999999999)
+	for _, e := range []estimator{linear.Forward{}, linear.PLS{}, linear.Lasso{}, linear.CSR{}} {
+		named := func(w estim.Warning) bool { return w.Code == estim.WarnIllConditioned && w.Column == "x3" }
+		if s := mustFit(t, e, coded).Summary(); !slices.ContainsFunc(s.Warnings, named) {
+			t.Errorf("beside other values:\n%v", s)
+		}
+		if s := mustFit(t, e, rare).Summary(); s.Warned(estim.WarnIllConditioned) {
+			t.Errorf("beside zeros:\n%v", s)
+		}
+	}
+}
+
+func TestNearlyWeightlessRowsDoNotSpoilTheError(t *testing.T) {
+	errorWith := func(light float64) float64 {
+		data := random(1, 20, 30, 1)
+		data.Weights = slices.Repeat([]float64{1, 1, 1, light}, 5)
+		return mustFit(t, linear.Ridge{Lambda: estim.Fixed(3), Diagnose: true}, data).Summary().Error.RMSE
+	}
+	near(t, "RMSE", errorWith(1e-250), errorWith(0), 1e-9)
+}

@@ -219,8 +219,11 @@ func (d *design) assess(ctx context.Context, m *Model, residuals []float64) erro
 		for i := d.cuts[set]; i < d.cuts[set+1]; i++ {
 			row, miss := d.order[i], residuals[i]*d.targetScale()
 			sets.Of[row], predictions[row] = set, d.Y[row]-miss/d.root[i]
+			if d.root[i] < 0x1p-40 { // so light a row's residual may be all rounding
+				predictions[row] = math.NaN()
+			}
 			if !math.IsNaN(miss) {
-				misses = append(misses, math.Abs(miss))
+				misses = append(misses, min(math.Abs(miss), math.MaxFloat64))
 			}
 		}
 	}

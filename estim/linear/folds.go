@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -123,7 +125,7 @@ func (d *design) foldSpace(form form) float64 {
 	}
 	switch form {
 	case primal:
-		space += count*mat.SymValues(len(d.terms))
+		space += count * mat.SymValues(len(d.terms))
 	case dual:
 		space += mat.SymValues(d.N) + n*n
 	}
@@ -187,6 +189,28 @@ func (f *fold) subtractFrom(whole *fold) {
 		f.inner.Add(1, whole.inner)
 		f.inner.AddOuter(-f.mass, f.mean, f.mean)
 	}
+}
+
+// warnSwamped warns of a column that a fold takes for constant although it is not: values
+// held out dwarf the rest, which rounding then loses from the total less their own.
+func warnSwamped(sol *solution, folds []*fold) {
+	for _, f := range folds[1:] {
+		for k, t := range f.terms {
+			if f.form != dual && t.level < 0 && f.norms[k] == 0 && f.varies(t) {
+				lo, hi := f.Schema.Range(t.column)
+				diagnose.Warn(&sol.report, estim.WarnIllConditioned, f.Schema.Name(t.column),
+					"The %s runs from %.4g to %.4g, and a few of its values dwarf the rest, so the error estimate can't be trusted. Are they codes for missing values?", f.name(k), lo, hi)
+				return
+			}
+		}
+	}
+}
+
+// varies reports whether a term has two values in the training rows.
+func (f *fold) varies(t term) bool {
+	first := t.of(f.X.Row(f.order[f.hi%f.N]))
+	differs := func(row int) bool { return t.of(f.X.Row(row)) != first }
+	return slices.ContainsFunc(f.order[:f.lo], differs) || slices.ContainsFunc(f.order[f.hi:], differs)
 }
 
 // centre zeroes a column in the rows held out, takes its mean from the others, and returns that.

@@ -9,6 +9,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -78,6 +79,10 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 			break
 		}
 	}
+	warnSwamped(sol, folds)
+	if l.sweeps && rungs[0].top() < top && d.warnUnresolved(ctx, sol, rungs[0].coefs.Row(rungs[0].top())) {
+		l.fixed = min(l.fixed, count) // the data are not to blame
+	}
 	if l.fixed > count {
 		sol.warn(estim.WarnRankReached, "%d was asked for as the %s, but the data give only %d, and the fit stops there.", l.fixed, l.param, count)
 	}
@@ -102,6 +107,23 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 		return rungs[k].coefs.Row(min(count, rungs[k].top()))
 	})
 	return sol, count, err
+}
+
+// warnUnresolved warns, and reports true, if QR clearly improves on the largest fit that
+// a search reached, with terms that inner products can't tell from the others.
+func (d *design) warnUnresolved(ctx context.Context, sol *solution, largest []float64) bool {
+	var some, all solution
+	if d.leastSquares(ctx, &some, nonzero(largest)) != nil || d.leastSquares(ctx, &all, indices.Sequence[int](len(d.terms))) != nil {
+		return false
+	}
+	few, many := len(some.exact.kept), len(all.exact.kept)
+	before, after := some.exact.residual*some.exact.residual, all.exact.residual*all.exact.residual
+	if many <= few || before < exactShare*float64(d.N) || (before-after)*float64(d.freedom()-many) <= 12*float64(many-few)*after { // F of 12
+		return false
+	}
+	sol.warn(estim.WarnIllConditioned, "Some columns are so nearly combinations of others that the search could take only %d together, and all %d fit clearly better. "+
+		"Use ols, or give differences and centred powers as columns.", few, many)
+	return true
 }
 
 // climbAll runs the method on every fold.

@@ -108,6 +108,7 @@ func (e ElasticNet) solve(ctx context.Context, d *design) (*solution, error) {
 	if !converged {
 		sol.warn(estim.WarnNotConverged, "The duality gap did not close, so the coefficients may be far from the minimum. Raise lambda, or remove nearly repeated columns.")
 	}
+	warnSwamped(sol, p.folds)
 	sol.coef = p.descents[0].coef
 	if sol.heldOut, err = heldOut(ctx, p.folds, func(k int) []float64 { return p.descents[k].coef }); err != nil {
 		return nil, err

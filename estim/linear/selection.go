@@ -120,10 +120,11 @@ func (d *design) selectionForm() form {
 // grow adds the strongest term until the records are full. If floating, it also steps
 // back whenever that sets a record (Pudil's floating search).
 func grow(ctx context.Context, f *fold, r *records, floating bool) error {
-	// Looking a little past the largest size lets a step back improve on it.
 	top := len(r.rss) - 1
-	if floating {
-		top = min(top+2, f.rank())
+	if floating { // looking two past the largest size lets steps back improve on it
+		asked := r
+		r, top = f.newRecords(top+1), min(top+2, f.rank())
+		defer asked.copyFrom(r)
 	}
 	for s := f.newSweep(); len(s.subset) < top && ctx.Err() == nil; {
 		j := s.strongest()

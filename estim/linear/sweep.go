@@ -29,7 +29,7 @@ type sweep struct {
 
 // independent is the least share of a term's squares that the subset must leave for it
 // to be added. Inner products can't tell much less from rounding.
-const independent = 1e-10
+const independent = 1e-12
 
 func (f *fold) newSweep() *sweep {
 	return &sweep{fold: f, left: slices.Clone(f.norms), toward: slices.Clone(f.cov), rss: f.total}
@@ -150,6 +150,13 @@ func (f *fold) newRecords(top int) *records {
 	r := &records{mat.NewDense(top+1, len(f.terms), nil), slices.Repeat([]float64{math.Inf(1)}, top+1), exactShare * f.total}
 	r.rss[0] = f.total
 	return r
+}
+
+// copyFrom takes the records of as many sizes as r has.
+func (r *records) copyFrom(more *records) {
+	for size := range copy(r.rss, more.rss) {
+		copy(r.coefs.Row(size), more.coefs.Row(size))
+	}
 }
 
 // beaten reports whether a fit of that size and RSS would set a record.

@@ -16,7 +16,7 @@ type keyed struct {
 	row int32
 }
 
-// Sort sorts rows by x[row], stably, and returns those values, with room to be
+// Sort sorts rows by the finite x[row], stably, and returns those values, with room to be
 // padded. It deals them into buckets that fit the cache, and those into smaller ones,
 // all in parallel. On a million rows that is many times faster than comparing.
 func Sort(ctx context.Context, lim work.Limits, rows []int32, x []float64) ([]float64, error) {
