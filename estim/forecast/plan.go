@@ -53,7 +53,7 @@ func (j *job) newPlan(horizon, first, last int) *plan {
 	p.steps = difference(slices.Clone(p.filled), p.transform.order())
 	// The season's predictor costs a season of pairs, which must leave enough.
 	longest := first - j.start - 2*horizon - j.leastPairs() - j.Lags - 2
-	p.season = findSeason(p.scale[history-p.offset:first+1-p.offset], j.seasons(), longest)
+	p.season = findSeason(p.scale[max(j.start-p.offset, 0):first+1-p.offset], first+1-history, j.seasons(), longest)
 	if p.season > 0 {
 		p.adjustSteps()
 	}

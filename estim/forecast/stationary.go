@@ -70,24 +70,6 @@ func growsByFactors(x []float64) bool {
 	return varies && float64(n)*math.Log(sd/logSD)-jacobian > 2
 }
 
-// findSeason returns the one of seasons, in rising order and up to longest, at
-// which the steps of z clearly repeat, or 0.
-func findSeason(z []float64, seasons []int, longest int) (found int) {
-	steps := difference(slices.Clone(z), 1)
-	persistent := autocorrelation(steps, 1) > 0.5
-	needed := min(0.4, max(0.2, 3/math.Sqrt(float64(len(z)))))
-	for _, season := range seasons {
-		if season < 2 || season > longest || len(z)/2 <= season {
-			continue
-		}
-		// Persistence also correlates distant steps, but fades with the distance.
-		if r := autocorrelation(steps, season); r > needed && (!persistent || r > autocorrelation(steps, season/2)) {
-			found, needed = season, r+0.1 // a multiple of it must do clearly better
-		}
-	}
-	return found
-}
-
 // autocorrelation returns the correlation of x with itself lag rows earlier.
 func autocorrelation(x []float64, lag int) float64 {
 	var now, then []float64
