@@ -90,6 +90,9 @@ func (c *forecastCommand) Run(s *session) error {
 		return err
 	}
 	result.Notes = slices.Concat(set.Notes, result.Notes)
+	if c.Season > 1 && result.Season == 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s does not clearly repeat every %d rows, or has too few such cycles to tell, so the last forecast has no season.", result.Target, c.Season))
+	}
 
 	if err := c.report(s, result); err != nil {
 		return err

@@ -427,3 +427,58 @@ func TestKernelRidgeDoesNotExtrapolateAShock(t *testing.T) {
 		t.Errorf("from values within ±1 and then 8, the forecast is %v", got)
 	}
 }
+
+func TestSeasonsThatSingleStepsHide(t *testing.T) {
+	for name, c := range map[string]struct {
+		rows, season int
+		at           func(t int) float64
+	}{
+		"smooth":               {260, 52, func(t int) float64 { return 4 * math.Sin(2*math.Pi*float64(t)/52) }},
+		"longer than a window": {1460, 365, func(t int) float64 { return 10 * math.Sin(2*math.Pi*float64(t)/365) }},
+		"with an outlier":      {280, 7, func(t int) float64 { return []float64{0, 1, 1, 1, 3, 7, -5}[t%7] + map[int]float64{30: 200}[t] }},
+		"one spike a year":     {260, 52, func(t int) float64 { return map[int]float64{50: 20}[t%52] }},
+	} {
+		rng := rand.New(rand.NewPCG(14, 0))
+		table := univariate(c.rows, func(_ []float64, t int) float64 { return c.at(t) + rng.NormFloat64() })
+		walk := univariate(c.rows, func(y []float64, t int) float64 { return y[t-1] + rng.NormFloat64() })
+		table.Season, walk.Season = c.season, c.season
+		f := forecast.Forecaster{Horizons: []int{c.season / 4}, From: c.rows - c.rows/5}
+		with := run(t, f, table)
+		table.Season = 1
+		got, without := score(t, with.Backtests[0], "ar").RMSE, score(t, run(t, f, table).Backtests[0], "ar").RMSE
+		if with.Season != c.season || !(got < without) {
+			t.Errorf("%s: season %d gives an RMSE of %v, and none %v", name, with.Season, got, without)
+		}
+		if r := run(t, f, walk); r.Season != 0 {
+			t.Errorf("a random walk has the season %d", r.Season)
+		}
+	}
+}
+
+func TestSeriesThatStartsJustLateIsUsed(t *testing.T) {
+	f, table := forecast.Forecaster{Methods: []forecast.Method{ols}}, economy(80, 7)
+	table.Others[0].Values[0] = math.NaN()
+	if s := score(t, run(t, f, table).Backtests[0], "ols"); !(s.RelativeMSE < 0.5) {
+		t.Errorf("the relative MSE is %v, although orders lead sales", s.RelativeMSE)
+	}
+	table.Others[0].Values[20] = math.NaN()
+	wantNote(t, run(t, f, table), "Left out of every window, for their holes, which a shorter window might avoid: orders.")
+}
+
+func TestAddedRowsChangeNoEarlierForecast(t *testing.T) {
+	f := forecast.Forecaster{Methods: []forecast.Method{ols}, From: 35, To: 40}
+	want := run(t, f, economy(44, 3)).Backtests
+	if got := run(t, f, economy(90, 3)).Backtests; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, and %+v from the shorter table", got, want)
+	}
+}
+
+func TestQuarterlyTargetAmongMonthsIsToldItsHorizon(t *testing.T) {
+	table := univariate(121, func(_ []float64, t int) float64 {
+		return []float64{math.Sin(float64(t * t)), math.NaN(), math.NaN()}[t%3]
+	})
+	if _, err := (forecast.Forecaster{}).Run(t.Context(), table); err == nil || !strings.Contains(err.Error(), "only every 3 rows") {
+		t.Errorf("got %v", err)
+	}
+	run(t, forecast.Forecaster{Horizons: []int{3}}, table)
+}

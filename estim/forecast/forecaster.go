@@ -23,7 +23,7 @@ type Forecaster struct {
 	Window int
 
 	// Lags is how many recent values of each series are predictors, the origin's
-	// own included. The default is 4, or fewer for a short table or window.
+	// own included. The default is 4, or fewer while the past or the window is short.
 	Lags int
 
 	// From and To bound the origins, as rows. If zero, To is the last row, and the
@@ -52,7 +52,7 @@ const (
 // squared errors to within a few percent.
 const defaultOrigins = 1000
 
-// A job is a Forecaster, with its defaults filled in, at work on a table.
+// A job is a Forecaster, with its defaults but that of Lags filled in, at work on a table.
 type job struct {
 	Forecaster
 	table Table
@@ -87,7 +87,7 @@ func (f Forecaster) Run(ctx context.Context, table Table) (*Result, error) {
 		}
 		result.Backtests = append(result.Backtests, backtest)
 	}
-	result.Notes = j.notes(records)
+	result.Season, result.Notes = records[0].final.season, j.notes(records)
 	return result, nil
 }
 
@@ -114,21 +114,21 @@ func (f Forecaster) newJob(table Table) (j *job, limits work.Limits, err error) 
 		j.Window = len(y)
 	}
 	j.Level = cmp.Or(f.Level, 0.9)
-	j.Lags = cmp.Or(f.Lags, max(1, min(4, (len(y)-j.start)/15, j.Window/8)))
-	if f.Window > 0 && f.Window < j.leastPairs() {
-		return nil, limits, &estim.ParamError{Param: "Window", Problem: fmt.Sprintf("%d rows are too few; give %d or more", f.Window, j.leastPairs())}
+	lags := j.lagsAt(len(y) - 1)
+	if f.Window > 0 && f.Window < leastPairs(lags) {
+		return nil, limits, &estim.ParamError{Param: "Window", Problem: fmt.Sprintf("%d rows are too few; give %d or more", f.Window, leastPairs(lags))}
 	}
 	if f.From == 0 {
 		span := j.To - j.start
-		if j.From = j.start + span/2; f.Window > 0 && f.Window+j.Lags < span-span/4 {
-			j.From = j.start + f.Window + j.Lags
+		if j.From = j.start + span/2; f.Window > 0 && f.Window+lags < span-span/4 {
+			j.From = j.start + f.Window + lags
 		}
 		j.From = max(j.From, j.To-defaultOrigins)
 	}
 
 	// A worker holds its window's columns three times over, and its plan's series.
 	limits = work.Limits{Workers: f.Workers, MaxMemory: f.MaxMemory, Progress: f.Progress}
-	each := float64(1+len(table.Others)) * float64(j.Window) * (3*float64(j.Lags) + 4)
+	each := float64(1+len(table.Others)) * float64(j.Window) * (3*float64(lags) + 4)
 	if err := limits.Reserve("a window of lags", each); err != nil {
 		return nil, limits, err
 	}
@@ -136,7 +136,7 @@ func (f Forecaster) newJob(table Table) (j *job, limits work.Limits, err error) 
 	limits.Workers = int(max(1, min(float64(limits.Goroutines()), float64(limits.Memory())/(8*each))))
 
 	for _, s := range append([]Series{table.Target}, table.Others...) {
-		names := make([]string, j.Lags)
+		names := make([]string, lags)
 		for lag := range names {
 			names[lag] = lagName(s.Name, lag)
 		}
@@ -176,6 +176,11 @@ func (f Forecaster) check(rows int) error {
 	return fitted.CheckLevel("Level", cmp.Or(f.Level, 0.9))
 }
 
+// lagsAt returns the number of lags at an origin, which later rows have no say in.
+func (j *job) lagsAt(origin int) int {
+	return cmp.Or(j.Lags, max(1, min(4, (origin+1-j.start)/15, j.Window/8)))
+}
+
 // leastPairs is the size of the smallest window: about two pairs for each
 // coefficient of the autoregression.
-func (j *job) leastPairs() int { return 2*j.Lags + 4 }
+func leastPairs(lags int) int { return 2*lags + 4 }

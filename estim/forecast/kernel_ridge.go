@@ -20,8 +20,8 @@ import (
 // A Bandwidth in r is in standard deviations of the window. Where an own lag is further
 // from the window's range than that range is wide, the autoregression stands in.
 //
-// Beyond one step ahead, what r leaves unset is tuned by predicting each pair without
-// those whose outcomes overlap its own.
+// What r leaves unset is tuned by predicting each pair without those whose outcomes
+// overlap its own.
 func KernelRidge(name string, r krr.Regressor) Method {
 	r.Workers, r.NoIntercept = cmp.Or(r.Workers, 1), false
 	return Method{
@@ -80,10 +80,7 @@ func (w *window) tuneKernelRidge(ctx context.Context, r krr.Regressor) (best krr
 		if err != nil {
 			return best, err
 		}
-		if best = fixedAt(r, model.Summary()); w.horizon == 1 {
-			return best, nil // no outcomes overlap, so the estimator's own tuning is sound
-		}
-		shapes = append(shapes, best)
+		shapes = append(shapes, fixedAt(r, model.Summary()))
 	}
 	if !given && !r.LinearOnly {
 		shapes = append(shapes, sharedShapes(r, len(w.columns))...)
@@ -148,6 +145,7 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 	variance = max(variance, 1e-9)
 
 	_, order := byBIC(w.y, w.columns[:w.own], nil)
+	var plain []float64 // the errors under the heaviest penalty, which leaves the autoregression
 	a, worse := gram.Clone(), 0
 	lambda, score = 1e4*variance, math.Inf(1)
 	for _, ratio := range []float64{1e4, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6} {
@@ -157,7 +155,11 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 		}
 		a.CopyFrom(gram)
 		a.AddDiag(trial)
-		mse, err := w.purgedError(ctx, a, order)
+		errs, err := w.purgedErrors(ctx, a, order)
+		if plain == nil {
+			plain = errs
+		}
+		mse := w.credibleError(errs, plain)
 		if err != nil || fixed {
 			return trial, mse, err
 		}
@@ -171,4 +173,22 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 		}
 	}
 	return lambda, score, nil
+}
+
+// credibleError returns the mean square of errs, or +Inf if there are none. One step ahead,
+// where errors are independent, a gain on plain counts only from 1.5 standard errors on:
+// a kernel that bends to the few rows of one crisis gains much, and is wild elsewhere.
+func (w *window) credibleError(errs, plain []float64) float64 {
+	n := len(errs)
+	if n == 0 {
+		return math.Inf(1)
+	}
+	gains := make([]float64, n)
+	for i, e := range errs {
+		gains[i] = plain[i]*plain[i] - e*e
+	}
+	if gain, sd, _ := standardise(gains, n); w.horizon == 1 && gain > 0 && gain < 1.5*sd/math.Sqrt(float64(n)) {
+		errs = plain
+	}
+	return asm.Dot(errs, errs) / float64(n)
 }

@@ -47,10 +47,16 @@ func (j *job) notes(records []*record) (notes []string) {
 		note("%s has holes in %d of its rows. No forecast starts or is scored at one; as a lag, it takes the value before it.", target.Name, holes)
 	}
 	ragged := func(k int) bool { return !known(j.table.Others[k].Values[j.To]) }
+	unused := func(k int) bool {
+		return !ragged(k) && !slices.ContainsFunc(records, func(r *record) bool { return r.dropped[k].Load() < int64(r.made()) })
+	}
 	if names := j.others(func(k int) bool {
-		return !ragged(k) && slices.ContainsFunc(records, func(r *record) bool { return r.dropped[k].Load() > 0 })
+		return !ragged(k) && !unused(k) && slices.ContainsFunc(records, func(r *record) bool { return r.dropped[k].Load() > 0 })
 	}); names != "" {
 		note("Left out of the windows in which they have holes: %s.", names)
+	}
+	if names := j.others(unused); names != "" {
+		note("Left out of every window, for their holes, which a shorter window might avoid: %s.", names)
 	}
 	if later := target.Values[j.To+1:]; len(later) > 0 && !slices.ContainsFunc(later, known) {
 		note("%s ends at %s, before the table does. The last forecast starts there, and uses no later row.", target.Name, label(j.To))
@@ -64,13 +70,20 @@ func (j *job) notes(records []*record) (notes []string) {
 	return notes
 }
 
-// differencing describes the transforms that were chosen for the target.
-func (r *record) differencing() string {
-	var made, differenced int
+// made returns the number of origins that have forecasts.
+func (r *record) made() (count int) {
 	for _, e := range r.origins {
 		if e.steps != nil {
-			made++
+			count++
 		}
+	}
+	return count
+}
+
+// differencing describes the transforms that were chosen for the target.
+func (r *record) differencing() string {
+	differenced := 0
+	for _, e := range r.origins {
 		if e.transform.order() > 0 {
 			differenced++
 		}
@@ -83,7 +96,7 @@ func (r *record) differencing() string {
 		LogDiff: " (once, in logarithms, at the last)", LogDiff2: " (twice, in logarithms, at the last)",
 	}[r.final.transform]
 	return fmt.Sprintf("%s trends or wanders, so it was differenced at %d of %d origins%s. Forecasts and errors are in its own units.",
-		r.table.Target.Name, differenced, made, how)
+		r.table.Target.Name, differenced, r.made(), how)
 }
 
 // others lists the other series that match, up to a dozen by name.

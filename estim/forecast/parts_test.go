@@ -69,6 +69,12 @@ func TestDieboldMariano(t *testing.T) {
 	if statistic, _ := dieboldMariano(a, a, 1); statistic != (Score{}).DM {
 		t.Errorf("equal errors gave the statistic %v", statistic)
 	}
+	for i, e := range a {
+		b[i] = 1.001 * e
+	}
+	if statistic, _ := dieboldMariano(a, b, 1); statistic != (Score{}).DM {
+		t.Errorf("errors a thousandth apart gave the statistic %v", statistic)
+	}
 }
 
 func TestPurgedErrorMatchesRefits(t *testing.T) {
@@ -91,10 +97,11 @@ func TestPurgedErrorMatchesRefits(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.AddDiag(lambda)
-	got, err := w.purgedError(t.Context(), a, w.own)
+	errs, err := w.purgedErrors(t.Context(), a, w.own)
 	if err != nil {
 		t.Fatal(err)
 	}
+	got := w.credibleError(errs, errs)
 
 	fit, want := estim.Adapt(krr.Regressor{Bandwidth: []float64{bandwidth}, Lambda: estim.Fixed(lambda), Linear: OwnLags(data)}), 0.0
 	for i, outcome := range data.Y {

@@ -15,6 +15,7 @@ const seasonsAveraged = 8
 type plan struct {
 	*job
 	horizon, offset int
+	lagCount        int
 
 	transform Transform // the target's
 	season    int       // 0 unless the target repeats
@@ -24,7 +25,7 @@ type plan struct {
 
 	others      [][]float64 // transformed
 	differenced []bool      // for each of the others, whether Auto chose so
-	depth       int         // the most rows that their lags and differences reach back
+	depth       int         // the first row at which their lags and differences can all be known
 }
 
 // seasons returns the lengths of cycle to look for.
@@ -37,9 +38,10 @@ func (j *job) seasons() []int {
 
 // newPlan prepares for the origins from first to last.
 func (j *job) newPlan(horizon, first, last int) *plan {
-	history := max(0, first+1-j.Window-horizon-j.Lags)
+	lags := j.lagsAt(first)
+	history := max(0, first+1-j.Window-horizon-lags)
 	reach := 2 + slices.Max(j.seasons())*(seasonsAveraged+1) + horizon
-	p := &plan{job: j, horizon: horizon, offset: max(0, history-reach)}
+	p := &plan{job: j, horizon: horizon, lagCount: lags, offset: max(0, history-reach)}
 	resolve := func(s Series) Transform {
 		if s.Transform == Auto {
 			return choose(s.Values[history : first+1])
@@ -52,7 +54,7 @@ func (j *job) newPlan(horizon, first, last int) *plan {
 	p.filled = carried(p.scale)
 	p.steps = difference(slices.Clone(p.filled), p.transform.order())
 	// The season's predictor costs a season of pairs, which must leave enough.
-	longest := first - j.start - 2*horizon - j.leastPairs() - j.Lags - 2
+	longest := first - j.start - 2*horizon - leastPairs(lags) - lags - 2
 	p.season = findSeason(p.scale[max(j.start-p.offset, 0):first+1-p.offset], first+1-history, j.seasons(), longest)
 	if p.season > 0 {
 		p.adjustSteps()
@@ -62,9 +64,20 @@ func (j *job) newPlan(horizon, first, last int) *plan {
 		t := resolve(s)
 		p.others = append(p.others, difference(p.bridge(t.scale(s.Values[p.offset:last+1])), t.order()))
 		p.differenced = append(p.differenced, s.Transform == Auto && t != Level)
-		p.depth = max(p.depth, j.Lags-1+t.order())
+		p.depth = max(p.depth, max(j.awaited(s, first)-p.offset, 0)+lags-1+t.order())
 	}
 	return p
+}
+
+// awaited returns the first row of a series that starts just after the target, as a column
+// of monthly or yearly changes does, and 0 for others. A few early pairs are worth less
+// than the series, which a window that starts with the table would never get.
+func (j *job) awaited(s Series, origin int) int {
+	most := min(12, (origin-j.start)/5)
+	if late := slices.IndexFunc(s.Values[j.start:j.start+most+1], known); late > 0 {
+		return j.start + late
+	}
+	return 0
 }
 
 // bridge fills the holes that z shares with the target from the past, and returns z. They
@@ -125,6 +138,6 @@ func (p *plan) acrossSeasons(latest int, value func(t int) float64) float64 {
 
 // hasLags reports whether the target and its own predictors are known at t.
 func (p *plan) hasLags(t int) bool {
-	return t >= p.depth && t >= p.Lags-1 && known(p.scale[t]) &&
-		known(p.steps[t]) && known(p.steps[t-p.Lags+1]) && (p.season == 0 || known(p.seasonal(t)))
+	return t >= p.depth && t >= p.lagCount-1 && known(p.scale[t]) &&
+		known(p.steps[t]) && known(p.steps[t-p.lagCount+1]) && (p.season == 0 || known(p.seasonal(t)))
 }

@@ -3,7 +3,6 @@ package forecast
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
@@ -11,27 +10,27 @@ import (
 	"github.com/kernreg/kernreg/solve"
 )
 
-// purgedError returns the mean squared error of kernel ridge, with an intercept and
+// purgedErrors returns the errors of kernel ridge, with an intercept and
 // order own lags unpenalised, when each pair is predicted without any pair whose outcome
-// overlaps its own. a is K + λI, and is overwritten. A singular system scores +Inf.
+// overlaps its own. a is K + λI, and is overwritten. A singular system gives none.
 //
 // Groups can't express this, as pairs on either side of a cut overlap too. With P
 // the leading block of the bordered system's inverse, leaving out the rows B gives
 // the residuals (P_BB)⁻¹(Py)_B, of which those far enough inside B count.
-func (w *window) purgedError(ctx context.Context, a *mat.Sym, order int) (mse float64, err error) {
+func (w *window) purgedErrors(ctx context.Context, a *mat.Sym, order int) (errs []float64, err error) {
 	defer func() {
 		if _, singular := errors.AsType[*solve.PivotError](err); singular {
-			mse, err = math.Inf(1), nil
+			errs, err = nil, nil
 		}
 	}()
 	n, alone := len(w.y), mat.Workers(1)
 	factor, err := solve.Cholesky(ctx, a, alone)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	p, err := factor.Inverse(ctx, alone)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	u := make([]float64, n)
 	for _, f := range w.unpenalised(order) {
@@ -48,7 +47,7 @@ func (w *window) purgedError(ctx context.Context, a *mat.Sym, order int) (mse fl
 		from, to := max(0, lo-margin), min(n, hi+margin)
 		block, err := mat.NewSym(to - from)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		for i := from; i < to; i++ {
 			for j := from; j <= i; j++ {
@@ -56,13 +55,13 @@ func (w *window) purgedError(ctx context.Context, a *mat.Sym, order int) (mse fl
 			}
 		}
 		if factor, err = solve.Cholesky(ctx, block, alone); err != nil {
-			return 0, err
+			return nil, err
 		}
 		residuals := slices.Clone(beta[from:to])
 		factor.SolveVec(residuals, residuals)
-		mse += asm.Dot(residuals[lo-from:hi-from], residuals[lo-from:hi-from]) / float64(n)
+		errs = append(errs, residuals[lo-from:hi-from]...)
 	}
-	return mse, nil
+	return errs, nil
 }
 
 // unpenalised returns independent columns that span the constant and the first own lags.

@@ -11,6 +11,7 @@ type Result struct {
 	Quantity string
 
 	Origin    int     // the row from which each Score's Next looks ahead
+	Season    int     // the cycle that the last forecast allows for; 0 if the target does not repeat
 	Level     float64 // the probability that Next's interval is meant to have
 	Backtests []Backtest
 	Notes     []string // what was done that the caller might not expect
@@ -40,7 +41,8 @@ type Score struct {
 
 	// DM is the Diebold-Mariano statistic against the autoregression, negative if
 	// this method did better, and PValue is its two-sided p-value. They are unset
-	// for the autoregression itself, and if the backtest is too short.
+	// for the autoregression itself, for forecasts that are practically the same as
+	// its own, and if the backtest is too short.
 	DM, PValue estim.Param
 
 	Next Forecast // from the Result's Origin

@@ -43,7 +43,7 @@ func (r *record) score() (Backtest, error) {
 	settled, _ := slices.BinarySearch(b.Origins, r.To-r.horizon+1)
 	if len(b.Origins) == 0 {
 		return b, fmt.Errorf("%w: no origin from %s to %s has both %d earlier pairs and an outcome %d ahead to score; start earlier, or give more rows",
-			estim.ErrTooFewRows, r.table.Label(r.From), r.table.Label(r.To), r.leastPairs(), r.horizon)
+			estim.ErrTooFewRows, r.table.Label(r.From), r.table.Label(r.To), leastPairs(r.lagsAt(r.To)), r.horizon)
 	}
 
 	var reference []float64 // the autoregression's errors
@@ -156,7 +156,8 @@ func dieboldMariano(errs, reference []float64, horizon int) (statistic, pValue e
 		d[i] = a*a - b*b
 	}
 	mean, sd, varies := standardise(d, n)
-	if !varies || sd < 1e-9 { // the same forecasts, up to rounding
+	// The test ignores scale, and would find a method that has shrunk to the reference significant.
+	if !varies || math.Hypot(mean, sd) < 0.02 {
 		return statistic, pValue
 	}
 	// Errors are correlated up to horizon−1 rows apart. The plain sum of

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/floats"
 )
 
 // A Table is a set of series over the same evenly spaced periods, oldest first.
@@ -83,4 +84,5 @@ func (s Series) check(rows int) error {
 	return nil
 }
 
-func known(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+// known reports whether v is a value, and not a hole.
+func known(v float64) bool { return floats.Finite(v) }

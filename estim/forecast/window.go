@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,9 +42,13 @@ func (p *plan) newWindow(origin int) (*window, error) {
 			w.rows, w.y = append(w.rows, t), append(w.y, outcome)
 		}
 	}
-	if len(w.y) < p.leastPairs() || !p.hasLags(w.origin) {
-		return nil, fmt.Errorf("%w: at %s the window has %d pairs of lags and an outcome %d ahead, and needs %d; "+
-			"give more rows, fewer lags or a shorter horizon", estim.ErrTooFewRows, p.table.Label(origin), len(w.y), p.horizon, p.leastPairs())
+	if len(w.y) < leastPairs(p.lagCount) || !p.hasLags(w.origin) {
+		advice := "give more rows, fewer lags or a shorter horizon"
+		if gap := p.spacing(w.origin); gap > 1 && p.horizon%gap != 0 {
+			advice = fmt.Sprintf("%s has a value only every %d rows, so give a horizon that is a multiple of that", p.table.Target.Name, gap)
+		}
+		return nil, fmt.Errorf("%w: at %s the window has %d pairs of lags and an outcome %d ahead, and needs %d; %s",
+			estim.ErrTooFewRows, p.table.Label(origin), len(w.y), p.horizon, leastPairs(p.lagCount), advice)
 	}
 	w.rows = append(w.rows, w.origin)
 	w.mean, w.sd, _ = standardise(w.y, len(w.y))
@@ -62,7 +67,7 @@ func (p *plan) newWindow(origin int) (*window, error) {
 	for j, series := range p.others {
 		// A series that is published late still has its older lags.
 		late := 0
-		for late < w.Lags && !known(series[w.origin-late]) {
+		for late < w.lagCount && !known(series[w.origin-late]) {
 			late++
 		}
 		lags := w.lags(series, late)
@@ -80,10 +85,20 @@ func (p *plan) newWindow(origin int) (*window, error) {
 	return w, nil
 }
 
+// spacing returns the fewest rows between two values of the target up to t, or 0 if it has only one.
+func (p *plan) spacing(t int) (least int) {
+	for earlier := t - 1; earlier >= 0; earlier-- {
+		if known(p.scale[earlier]) {
+			least, t = min(cmp.Or(least, t-earlier), t-earlier), earlier
+		}
+	}
+	return least
+}
+
 // lags returns a column for each lag of a series from first on, or nil if any would have a hole.
 func (w *window) lags(series []float64, first int) [][]float64 {
-	columns, values := make([][]float64, w.Lags), make([]float64, w.Lags*len(w.rows))
-	for lag := first; lag < w.Lags; lag++ {
+	columns, values := make([][]float64, w.lagCount), make([]float64, w.lagCount*len(w.rows))
+	for lag := first; lag < w.lagCount; lag++ {
 		column := values[lag*len(w.rows):][:len(w.rows):len(w.rows)]
 		for i, t := range w.rows {
 			if column[i] = series[t-lag]; !known(column[i]) {
