@@ -212,3 +212,26 @@ func TestForecastNeverTakesTransformCodesForData(t *testing.T) {
 	rows[1] = "Transform:,1,9"
 	kernreg(t, tableOf("sasdate,orders,sales", rows), "forecast -").fails(`line 3, column "sales": the transform code`)
 }
+
+// Reserves leapt in 2008. A kernel that bends to those months has eight times the autoregression's error.
+func TestForecastIsNotMisledByOneCrisis(t *testing.T) {
+	text, err := os.ReadFile(shareddata.Path(t, "fredmd.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	var out forecastOutput
+	kernreg(t, tableOf(lines[0], lines[len(lines)-200:]), "forecast - --target TOTRESNS --columns TOTRESNS --json").decode(&out)
+	for _, b := range out.Backtest {
+		if b.Method == "krr" && !(b.RelativeMSE < 1.2) || len(out.Failed) > 0 {
+			t.Errorf("%+v, and the failures %v", b, out.Failed)
+		}
+	}
+}
+
+func TestForecastSaysWhenAGivenSeasonIsNotFound(t *testing.T) {
+	text := kernreg(t, tableOf("date,orders,sales", salesRows(dated(time.DateOnly))), "forecast - --methods ar --season 5").ok().stdout
+	if !strings.Contains(text, "sales does not clearly repeat every 5 rows") {
+		t.Error(text)
+	}
+}

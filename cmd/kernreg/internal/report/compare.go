@@ -27,6 +27,8 @@ func Compare(w io.Writer, about About, data estim.Data, c *estim.Comparison) err
 	lead := "clearly ahead of the rest"
 	if tied := len(slices.DeleteFunc(slices.Clone(c.Scores[1:]), func(s estim.Score) bool { return !s.Tied })); tied > 0 {
 		lead = fmt.Sprintf("tied with %d more", tied)
+	} else if len(about.Warnings) > 0 {
+		lead = "on these folds; see the warning"
 	}
 	p.Headlines = []headline{
 		{"Best method", best.Method, lead},

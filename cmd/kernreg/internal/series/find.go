@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -131,7 +132,7 @@ func signOf(f *table.File, j int) sign {
 	case even && !index && slices.IsSorted(r.order):
 		return risingCounter
 	case periodNames.has(col.Name) && (distinct(cells) && strings.ContainsAny(cells[0], "0123456789") || fourDigits.MatchString(cells[0])),
-		col.Kind == table.Text && leads && distinct(cells) && onePattern(cells):
+		col.Kind == table.Text && leads && distinct(cells) && onePattern(cells) && !rising(cells):
 		return periodLabels
 	}
 	return noSign
@@ -164,6 +165,11 @@ func onePattern(cells []string) bool {
 		}
 	}
 	return false
+}
+
+// rising reports whether labels such as A9, A10 are in order, so that as periods they would move no row.
+func rising(cells []string) bool {
+	return slices.IsSortedFunc(cells, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 }
 
 // fallsSteadily reports whether cells are numbers that all fall by the same step.

@@ -64,6 +64,7 @@ func TestCyclesAndMeasuresAreNotPeriods(t *testing.T) {
 		check(t, "month", monthsBack(func(t time.Time) string { return t.Format(layout) }), Choice{}, undated)
 	}
 	check(t, "quarter", column(30, func(i int) string { return fmt.Sprint("Q", 1+i%4) }), Choice{}, undated)
+	check(t, "sample", counting("A%d", 1, 1), Choice{}, undated)
 	for _, name := range []string{"time", "day", "price"} {
 		for _, level := range []float64{7, 2000} {
 			check(t, name, column(30, func(i int) string { return fmt.Sprintf("%.2f", level+5*math.Sin(float64(i*i))) }), Choice{}, undated)
