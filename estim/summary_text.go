@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/layout"
 )
 
@@ -222,10 +223,7 @@ func (s Summary) remarkText() string {
 
 // weightiest returns, in ascending order, the at most listed of n items that weigh most.
 func weightiest(n int, weight func(i int) float64) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
+	order := indices.Sequence[int](n)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weight(b), weight(a)) })
 	order = order[:min(n, listed)]
 	slices.Sort(order)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/internal/floats"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
@@ -69,10 +70,7 @@ func Eigen(ctx context.Context, a *mat.Sym, count int, opts ...mat.Option) (valu
 
 // ascending returns the indices that sort values.
 func ascending(values []float64) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
+	order := indices.Sequence[int](len(values))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return order
 }

@@ -61,7 +61,7 @@ func (iv *intervals) IntervalBatch(ctx context.Context, lower, upper []float64, 
 	if err := fitted.CheckLevel("level", level); err != nil {
 		return err
 	}
-	if err := m.base.CheckBatch(x, lower, upper); err != nil {
+	if err := m.base.CheckBatch(ctx, opts, x, lower, upper); err != nil {
 		return err
 	}
 	n, multiplier := len(m.beta), m.calibration.multiplier(level)

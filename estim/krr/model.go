@@ -115,7 +115,7 @@ const batchValues = 1 << 20
 
 // PredictBatch puts the prediction for each row of x in dst, in parallel.
 func (m *Model) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, opts ...mat.Option) error {
-	if err := m.base.CheckBatch(x, dst); err != nil {
+	if err := m.base.CheckBatch(ctx, opts, x, dst); err != nil {
 		return err
 	}
 	lim, e := work.Resolve(opts), m.encoding
@@ -126,14 +126,11 @@ func (m *Model) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, o
 		if err := m.sum.Batch(ctx, dst[lo:hi], e.features(x.Slice(lo, hi, 0, len(e.columns))), part.Option()); err != nil {
 			return err
 		}
-		for i := lo; i < hi; i++ {
-			var err error
-			if dst[i], err = fitted.Finite(e.unscaled(dst[i] + m.trendAt(x.Row(i)))); err != nil {
-				return fitted.AtRow(err, i)
-			}
-		}
 	}
-	return ctx.Err()
+	return fitted.EachRow(ctx, lim.Quiet(), len(dst), 4*len(e.terms), func(i int) (err error) {
+		dst[i], err = fitted.Finite(e.unscaled(dst[i] + m.trendAt(x.Row(i))))
+		return err
+	})
 }
 
 // Gradient puts in dst the prediction's derivative by each column at row. For a category

@@ -44,14 +44,14 @@ func (v intervals) IntervalBatch(ctx context.Context, lower, upper []float64, x 
 	if err := fitted.CheckLevel("level", level); err != nil {
 		return err
 	}
-	if err := v.base.CheckBatch(x, lower, upper); err != nil {
+	if err := v.base.CheckBatch(ctx, opts, x, lower, upper); err != nil {
 		return err
 	}
 	half, cost := v.halfWidth(level), v.base.Schema.Len()
 	if v.spread != nil {
 		cost += len(v.spread.inverse) / 4
 	}
-	return eachRow(ctx, opts, len(lower), cost, func(i int) (err error) {
+	return fitted.EachRow(ctx, work.Resolve(opts), len(lower), cost, func(i int) (err error) {
 		lower[i], upper[i], err = v.around(x.Row(i), half)
 		return err
 	})

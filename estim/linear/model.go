@@ -52,25 +52,12 @@ func (m *Model) Predict(row []float64) (float64, error) {
 
 // PredictBatch puts the prediction for each row of x in dst.
 func (m *Model) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, opts ...mat.Option) error {
-	if err := m.base.CheckBatch(x, dst); err != nil {
+	if err := m.base.CheckBatch(ctx, opts, x, dst); err != nil {
 		return err
 	}
-	return eachRow(ctx, opts, len(dst), m.base.Schema.Len(), func(i int) (err error) {
+	return fitted.EachRow(ctx, work.Resolve(opts), len(dst), m.base.Schema.Len(), func(i int) (err error) {
 		dst[i], err = m.Predict(x.Row(i))
 		return err
-	})
-}
-
-// eachRow calls do, which takes about cost scalar steps, for each of n rows.
-func eachRow(ctx context.Context, opts []mat.Option, n, cost int, do func(i int) error) error {
-	lim := work.Resolve(opts).Sized(40 * float64(n) * float64(cost))
-	return lim.Split(ctx, "predicting", n, 1<<16/(cost+4)+1, func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			if err := do(i); err != nil {
-				return fitted.AtRow(err, i)
-			}
-		}
-		return nil
 	})
 }
 

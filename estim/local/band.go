@@ -35,7 +35,7 @@ const maxClusters = 2048
 // estimates the smoothing bias.
 func (m *Model) Band(ctx context.Context, x *mat.Dense, b Bootstrap, opts ...mat.Option) (lower, upper []float64, err error) {
 	b.Level, b.Replicates = cmp.Or(b.Level, 0.95), cmp.Or(b.Replicates, 999)
-	if err := cmp.Or(m.base.CheckBatch(x), fitted.CheckLevel("Level", b.Level)); err != nil {
+	if err := cmp.Or(m.base.CheckBatch(ctx, opts, x), fitted.CheckLevel("Level", b.Level)); err != nil {
 		return nil, nil, err
 	}
 	rank := max(int(math.Ceil(b.Level*(float64(b.Replicates)+1)-1e-9)), 1)

@@ -120,7 +120,7 @@ func (d *Density) LogAt(point []float64) (float64, error) {
 
 // Batch puts the density at each row of x in dst, in parallel.
 func (d *Density) Batch(ctx context.Context, dst []float64, x *mat.Dense, opts ...mat.Option) error {
-	if err := d.model.base.CheckBatch(x, dst); err != nil {
+	if err := d.model.base.CheckBatch(ctx, opts, x, dst); err != nil {
 		return err
 	}
 	return d.model.smoother.batch(ctx, work.Resolve(opts), "estimating the density", x, 1, func(w *window, i int) (err error) {

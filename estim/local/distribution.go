@@ -158,7 +158,7 @@ func (d *Distribution) Quantiles(dst, row, levels []float64) error {
 // QuantilesBatch is Quantiles for each row of x, in parallel. dst has a row for each,
 // and a column for each level.
 func (d *Distribution) QuantilesBatch(ctx context.Context, dst, x *mat.Dense, levels []float64, opts ...mat.Option) error {
-	if err := d.base.CheckBatch(x); err != nil {
+	if err := d.base.CheckBatch(ctx, opts, x); err != nil {
 		return err
 	}
 	var room, columns int

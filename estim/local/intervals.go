@@ -87,7 +87,7 @@ func (v *intervals) Interval(row []float64, level float64) (lower, upper float64
 }
 
 func (v *intervals) IntervalBatch(ctx context.Context, lower, upper []float64, x *mat.Dense, level float64, opts ...mat.Option) error {
-	if err := cmp.Or(v.base.CheckBatch(x, lower, upper), fitted.CheckLevel("level", level)); err != nil {
+	if err := cmp.Or(v.base.CheckBatch(ctx, opts, x, lower, upper), fitted.CheckLevel("level", level)); err != nil {
 		return err
 	}
 	levels := v.levels(level)

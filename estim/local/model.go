@@ -66,7 +66,7 @@ func (w *window) predict(needs need) (float64, error) {
 
 // PredictBatch puts the prediction for each row of x in dst.
 func (m *Model) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, opts ...mat.Option) error {
-	if err := m.base.CheckBatch(x, dst); err != nil {
+	if err := m.base.CheckBatch(ctx, opts, x, dst); err != nil {
 		return err
 	}
 	return m.smoother.batch(ctx, work.Resolve(opts), "predicting", x, 1, func(w *window, i int) (err error) {

@@ -3,6 +3,7 @@
 package fitted
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/student"
+	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -38,7 +40,7 @@ func (b *Base) CloneSummary() estim.Summary {
 }
 
 // CheckBatch returns the error, if any, for a batch of queries x whose results go to dsts.
-func (b *Base) CheckBatch(x *mat.Dense, dsts ...[]float64) error {
+func (b *Base) CheckBatch(ctx context.Context, opts []mat.Option, x *mat.Dense, dsts ...[]float64) error {
 	if b.Schema == nil {
 		return estim.ErrNoModel
 	}
@@ -51,12 +53,20 @@ func (b *Base) CheckBatch(x *mat.Dense, dsts ...[]float64) error {
 			return fmt.Errorf("%w: there are %d rows, and room for %d results", estim.ErrShape, rows, len(dst))
 		}
 	}
-	for i := range rows {
-		if err := b.Schema.Check(x.Row(i)); err != nil {
-			return AtRow(err, i)
+	return EachRow(ctx, work.Resolve(opts).Quiet(), rows, b.Schema.Len(), func(i int) error { return b.Schema.Check(x.Row(i)) })
+}
+
+// EachRow calls do, which takes about cost scalar steps, on each row, in parallel. It
+// returns the error of the first row that has one.
+func EachRow(ctx context.Context, lim work.Limits, rows, cost int, do func(i int) error) error {
+	return lim.Sized(20*float64(rows)*float64(cost+8)).Split(ctx, "predicting", rows, max(1<<16/(cost+8), 1), func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			if err := do(i); err != nil {
+				return AtRow(err, i)
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // AtRow returns an error about a single row as one about row i of a table.
