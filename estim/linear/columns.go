@@ -9,9 +9,9 @@ import (
 	"github.com/kernreg/kernreg/mat"
 )
 
-// stores and blocks lend memory for a design's columns. Fits come in series, over folds
+// These lend memory for a design's columns and products. Fits come in series, over folds
 // and windows, and fresh pages take about as long to get as to fill.
-var stores, blocks work.Scratch
+var stores, blocks, foldBlocks work.Scratch
 
 // store puts the design's columns in z, for a method that changes them or comes back to
 // them often. The others make rows as they need them: a copy of a long table would take
@@ -24,14 +24,21 @@ func (d *design) store(ctx context.Context) error {
 	if err := d.reserve("the standardised columns", float64(d.N)*float64(q)); err != nil {
 		return err
 	}
-	d.lent = stores.Get(d.N * q)
-	d.z = mat.NewDense(d.N, q, *d.lent)
-	return d.inBands(ctx, q, func(_, lo, hi int) { d.makeRows((*d.lent)[lo*q:], lo, hi) })
+	values := d.borrow(&stores, d.N*q)
+	d.z = mat.NewDense(d.N, q, values)
+	return d.inBands(ctx, q, func(_, lo, hi int) { d.makeRows(values[lo*q:], lo, hi) })
+}
+
+// borrow returns n arbitrary values, which are the design's until release.
+func (d *design) borrow(from *work.Scratch, n int) []float64 {
+	buf := from.Get(n)
+	d.loans = append(d.loans, func() { from.Put(buf) })
+	return *buf
 }
 
 func (d *design) release() {
-	if d.lent != nil {
-		stores.Put(d.lent)
+	for _, repay := range d.loans {
+		repay()
 	}
 }
 

@@ -20,6 +20,7 @@ type descent struct {
 	l1, l2 float64
 	coef   []float64
 	set    []int
+	slopes []float64 // of all terms, if the tracker keeps them
 
 	lengths []float64 // the roots of the fold's norms
 	share   float64   // the penalty's part of the objective, when the gap was last found
@@ -82,13 +83,24 @@ func (d *descent) minimise(ctx context.Context, tolerance float64) (converged bo
 	return false, nil
 }
 
+// awake returns the first place in the set, from i on, of a term that has a coefficient or
+// may get one. Most have neither, and this passes them faster than the tracker could be asked.
+func (d *descent) awake(i int) int {
+	set, coef, slopes, l1 := d.set, d.coef, d.slopes, d.l1
+	for slopes != nil && i < len(set) && coef[set[i]] == 0 && math.Abs(slopes[set[i]]) <= l1 {
+		i++
+	}
+	return i
+}
+
 // sweep minimises along each coordinate in turn. It returns the number of nonzero
 // coefficients, and the most by which one of them missed its condition of optimality.
 func (d *descent) sweep(ctx context.Context) (active int, violation float64, err error) {
-	for i, j := range d.set {
-		if i%256 == 0 && ctx.Err() != nil {
+	for i, visits := d.awake(0), 0; i < len(d.set); i, visits = d.awake(i+1), visits+1 {
+		if visits%256 == 0 && ctx.Err() != nil {
 			return 0, 0, ctx.Err()
 		}
+		j := d.set[i]
 		old, norm := d.coef[j], d.norms[j]
 		if norm == 0 {
 			continue
@@ -125,7 +137,8 @@ func (d *descent) closed(tolerance float64) bool {
 	rounding := 0x1p-49 * size
 	shrink, rss := 1.0, max(d.rss(d.coef), 0)
 	var penalty, aligned float64
-	for _, j := range d.set {
+	for i := d.awake(0); i < len(d.set); i = d.awake(i + 1) {
+		j := d.set[i]
 		if d.norms[j] == 0 {
 			continue
 		}

@@ -21,7 +21,7 @@ type design struct {
 	terms []term
 	plain bool       // the terms are just the columns
 	z     *mat.Dense // nil until store is called
-	lent  *[]float64 // z's memory
+	loans []func()   // each gives back some memory
 	y     []float64  // of mean square 1
 	root  []float64
 

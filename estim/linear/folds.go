@@ -8,6 +8,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim"
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
+	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -38,10 +39,12 @@ type fold struct {
 	norms  []float64 // the squares of each centred term; zero for one that is constant here, and if dual
 	inner  *mat.Sym  // of the centred columns if primal; of the whole design's rows if dual; see also shareProducts
 	form   form
+	space  []float64 // if primal, for inner and then spare; its contents are arbitrary
 }
 
 // newFolds returns the whole design as a fold, and then the folds, if rows are held out.
-func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
+// In the primal form, each gets that many spare values.
+func (d *design) newFolds(ctx context.Context, form form, spare int) ([]*fold, error) {
 	folds := []*fold{{design: d, form: form}}
 	for k := 1; k < len(d.cuts); k++ {
 		folds = append(folds, &fold{design: d, lo: d.cuts[k-1], hi: d.cuts[k], form: form})
@@ -53,6 +56,13 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if form == primal { // in one block, so that it gets huge pages
+		each := int(mat.SymValues(len(d.terms))) + 8*panel.Count(spare)
+		block := d.borrow(&foldBlocks, len(folds)*each)
+		for k, f := range folds {
+			f.space = block[k*each:][:each]
+		}
 	}
 	if form == dual || form == primal && len(held) == 0 {
 		if whole.inner, err = d.gram(ctx, form == dual); err != nil {
@@ -74,10 +84,7 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 			f.sum(f.lo, f.hi)
 			return nil
 		}
-		if f.inner, err = mat.NewSym(size, lim.Option()); err != nil {
-			return err
-		}
-		f.norms = make([]float64, size)
+		f.inner, f.norms = (*mat.Sym)(panel.LowerIn(f.space, size)), make([]float64, size)
 		f.mean, f.cov, err = d.subtractProducts(ctx, share(lim, len(held)), f.inner, f.lo, f.hi)
 		return err
 	})
@@ -89,15 +96,13 @@ func (d *design) newFolds(ctx context.Context, form form) ([]*fold, error) {
 	} else {
 		whole.cov, whole.norms = make([]float64, size), make([]float64, size)
 	}
-	for k, f := range held {
+	if form == primal && len(held) > 0 {
+		whole.inner = (*mat.Sym)(panel.LowerIn(whole.space, size))
+	}
+	for _, f := range held {
 		asm.Axpy(1, f.norms, whole.norms)
 		if asm.Axpy(1, f.cov, whole.cov); form == primal {
-			if k == 0 {
-				whole.inner = f.inner.Clone()
-				whole.inner.Scale(-1)
-			} else {
-				whole.inner.Add(-1, f.inner)
-			}
+			whole.inner.Add(-1, f.inner)
 		}
 	}
 	for j := 0; j < size && form == primal; j++ {

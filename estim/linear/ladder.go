@@ -55,7 +55,7 @@ func (r rung) top() int {
 
 // solve returns the solution, and the count that it has.
 func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
-	folds, err := d.newFolds(ctx, l.form)
+	folds, err := d.newFolds(ctx, l.form, 0)
 	if err != nil {
 		return nil, 0, err
 	}

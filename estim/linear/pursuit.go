@@ -38,15 +38,12 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 	} else if err := d.reserve("the path", d.foldSpace(form)+2*float64(d.N)*float64(q+8)); err != nil {
 		return nil, err
 	}
-	folds, err := d.newFolds(ctx, form)
+	folds, err := d.newFolds(ctx, form, q*q)
 	if err != nil {
 		return nil, err
 	}
 	p := &pursuit{design: d, folds: folds}
-	var squares []float64 // for each fold's inner products, in one block so that it gets huge pages
-	if form == primal {
-		squares = panel.Uncleared(count * q * q)
-	} else {
+	if form != primal {
 		p.columns, p.slopes = make([][]float64, q), mat.NewDense(count, q, nil)
 		if p.packed, err = d.pack(ctx); err != nil {
 			return nil, err
@@ -58,9 +55,9 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 		f := folds[i]
 		p.descents[i] = newDescent(f, &rowTracker{f: f, columns: p.columns})
 		if form == primal {
-			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, squares[i*q*q:][:q*q]), make([]float64, q)}
+			grams[i] = gramTracker{f, &grams[0], mat.NewDense(q, q, f.space[int(mat.SymValues(q)):][:q*q]), make([]float64, q)}
 			f.inner.CopyTo(grams[i].gram)
-			p.descents[i].tracker, p.descents[i].set = &grams[i], indices.Sequence[int](q)
+			p.descents[i].tracker, p.descents[i].set, p.descents[i].slopes = &grams[i], indices.Sequence[int](q), grams[i].slopes
 		}
 		return nil
 	})

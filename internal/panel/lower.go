@@ -27,6 +27,13 @@ func NewLower(size int) *Lower { return &Lower{size, Zeros(int(LowerValues(size)
 // UnclearedLower is NewLower for a caller who will write every tile.
 func UnclearedLower(size int) *Lower { return &Lower{size, Uncleared(int(LowerValues(size)))} }
 
+// LowerIn is NewLower in the first values of space.
+func LowerIn(space []float64, size int) *Lower {
+	values := int(LowerValues(size))
+	clear(space[:values])
+	return &Lower{size, space[:values:values]}
+}
+
 // Size returns the number of rows.
 func (l *Lower) Size() int { return l.size }
 
