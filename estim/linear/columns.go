@@ -52,7 +52,7 @@ func (d *design) makeRows(space []float64, lo, hi int) *mat.Dense {
 // makeTiles puts the design's rows [lo, hi) in the lines of dst.
 func (d *design) makeTiles(dst asm.Tiles, lo, hi int) {
 	q := len(d.terms)
-	if d.plain {
+	if d.plain() {
 		values, stride := d.X.Raw()
 		asm.Standardise(dst, d.standard, q, values, stride, d.order[lo:hi], d.root[lo:hi])
 		return
@@ -63,10 +63,7 @@ func (d *design) makeTiles(dst asm.Tiles, lo, hi int) {
 	for first := lo; first < hi; first += len(neighbours) {
 		count := min(len(neighbours), hi-first)
 		for i := range count {
-			from, to := d.X.Row(d.order[first+i]), (*buf)[i*q:][:q]
-			for k, t := range d.terms {
-				to[k] = t.of(from)
-			}
+			d.read((*buf)[i*q:][:q], d.X.Row(d.order[first+i]))
 		}
 		lines := asm.Tiles{Data: dst.Data[(first-lo)*dst.Line:], Line: dst.Line, Step: dst.Step}
 		asm.Standardise(lines, d.standard, q, *buf, q, neighbours[:count], d.root[first:first+count])

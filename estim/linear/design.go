@@ -19,7 +19,7 @@ type design struct {
 	*sample.Sample
 	settings
 	terms []term
-	plain bool       // the terms are just the columns
+	runs  []int      // from each term on, how many are numbers in neighbouring columns
 	z     *mat.Dense // nil until store is called
 	loans []func()   // each gives back some memory
 	y     []float64  // of mean square 1

@@ -204,7 +204,7 @@ func warnSwamped(sol *solution, folds []*fold) {
 			if f.form != dual && t.level < 0 && f.norms[k] == 0 && f.varies(t) {
 				lo, hi := f.Schema.Range(t.column)
 				diagnose.Warn(&sol.report, estim.WarnIllConditioned, f.Schema.Name(t.column),
-					"The %s runs from %.4g to %.4g, and a few of its values dwarf the rest, so the error estimate can't be trusted. Are they codes for missing values?", f.name(k), lo, hi)
+					"The %s runs from %.4g to %.4g, and a few rows hold nearly all its variance, so the error estimate can't be trusted. Look for codes for missing values, or extreme weights.", f.name(k), lo, hi)
 				return
 			}
 		}

@@ -43,8 +43,29 @@ func (d *design) chooseTerms() (tallies []sample.Tally) {
 		}
 		tallies, needsBase = append(tallies, indicators...), false
 	}
-	d.plain = len(d.terms) == d.P && !slices.ContainsFunc(d.terms, func(t term) bool { return t.level >= 0 })
+	d.runs = make([]int, len(d.terms))
+	for k, t := range slices.Backward(d.terms) {
+		if t.level < 0 {
+			if d.runs[k] = 1; k+1 < len(d.terms) && d.terms[k+1].column == t.column+1 {
+				d.runs[k] += d.runs[k+1]
+			}
+		}
+	}
 	return tallies
+}
+
+// plain reports whether the terms are just the columns.
+func (d *design) plain() bool { return len(d.terms) == d.P && d.runs[0] == d.P }
+
+// read sets dst to the terms of a row of the sample.
+func (d *design) read(dst, row []float64) {
+	for k := 0; k < len(dst); {
+		if t, run := d.terms[k], d.runs[k]; run > 1 {
+			k += copy(dst[k:], row[t.column:][:run])
+		} else {
+			dst[k], k = t.of(row), k+1
+		}
+	}
 }
 
 // name returns a term's name for a message.

@@ -103,7 +103,7 @@ func (s *Sample) describe(ctx context.Context, lim work.Limits) error {
 	if err != nil {
 		return err
 	}
-	s.tallies = append(columns, target...)
+	s.tallies = slices.Concat(columns, target)
 	lo, hi := make([]float64, s.P), make([]float64, s.P)
 	for j, t := range columns {
 		lo[j], hi[j] = t.Lo, t.Hi
@@ -111,10 +111,10 @@ func (s *Sample) describe(ctx context.Context, lim work.Limits) error {
 	if s.Schema, err = estim.NewSchema(s.Columns, lo, hi); err != nil {
 		return err
 	}
-	if finiteX && finiteY && !slices.ContainsFunc(s.Columns, func(c estim.Column) bool { return len(c.Levels) > 0 }) {
-		return nil
+	if finiteX && finiteY && s.codesValid(ctx) {
+		return ctx.Err()
 	}
-	for i := range work.Until(ctx, s.N) {
+	for i := range work.Until(ctx, s.N) { // to name the first bad value
 		if err := s.Schema.Check(s.X.Row(i)); err != nil {
 			return fitted.AtRow(err, s.Origin(i))
 		}
@@ -123,6 +123,25 @@ func (s *Sample) describe(ctx context.Context, lim work.Limits) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// codesValid reports whether every category holds only the indices of its levels.
+func (s *Sample) codesValid(ctx context.Context) bool {
+	for j, t := range s.tallies[:s.P] {
+		levels := s.Schema.Levels(j)
+		if levels == 0 {
+			continue
+		}
+		if t.Lo < 0 || t.Hi >= float64(levels) {
+			return false
+		}
+		for i := range work.Until(ctx, s.N) {
+			if v := s.X.At(i, j); v != math.Trunc(v) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Origin returns the place of row i in the caller's data.
