@@ -9,6 +9,7 @@ import (
 	"github.com/kernreg/kernreg/asm"
 	"github.com/kernreg/kernreg/estim/internal/sample"
 	"github.com/kernreg/kernreg/internal/indices"
+	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/mat"
 )
 
@@ -28,6 +29,7 @@ type design struct {
 	// Rows are ordered so that those held out together are neighbours: row i is row
 	// order[i] of the sample, and set k is rows cuts[k] to cuts[k+1].
 	order, cuts []int
+	sets        *units.Units // the same, if rows are held out
 
 	// For each term, and last for the target, a value v stands in the design as
 	// (v − anchor − offset)/scale. For the anchor, see [sample.Tally].

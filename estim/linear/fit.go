@@ -10,7 +10,6 @@ import (
 	"github.com/kernreg/kernreg/estim/internal/diagnose"
 	"github.com/kernreg/kernreg/estim/internal/sample"
 	"github.com/kernreg/kernreg/internal/indices"
-	"github.com/kernreg/kernreg/internal/units"
 	"github.com/kernreg/kernreg/internal/work"
 	"github.com/kernreg/kernreg/mat"
 )
@@ -109,15 +108,10 @@ func (d *design) arrange(ctx context.Context) error {
 	if sets.Len() < 2 {
 		return fmt.Errorf("%w: to tune or to estimate the error takes two distinct rows or groups, and there is one", estim.ErrTooFewRows)
 	}
-	if d.folds == 0 {
-		d.order, d.cuts = sets.Order, sets.Start
-		return nil
+	if d.folds > 0 {
+		sets = sets.Deal(d.folds, d.seed)
 	}
-	d.order, d.cuts = make([]int, 0, d.N), []int{0}
-	for _, rows := range sets.Folds(d.folds, d.seed) {
-		d.order = append(d.order, rows...)
-		d.cuts = append(d.cuts, len(d.order))
-	}
+	d.sets, d.order, d.cuts = sets, sets.Order, sets.Start
 	return nil
 }
 
@@ -211,20 +205,16 @@ func (d *design) describe(s *estim.Summary, slopes []float64, exact *exactFit) (
 	return firsts
 }
 
-// assess gives the model its held-out predictions, error estimate and calibration.
+// assess gives the model its held-out predictions, error estimate and calibration. It overwrites residuals.
 func (d *design) assess(ctx context.Context, m *Model, residuals []float64) error {
-	sets := &units.Units{Of: make([]int, d.N), Order: d.order, Start: d.cuts}
-	predictions, misses := make([]float64, d.N), make([]float64, 0, d.N)
-	for set := range sets.Len() {
-		for i := d.cuts[set]; i < d.cuts[set+1]; i++ {
-			row, miss := d.order[i], residuals[i]*d.targetScale()
-			sets.Of[row], predictions[row] = set, d.Y[row]-miss/d.root[i]
-			if d.root[i] < 0x1p-40 { // so light a row's residual may be all rounding
-				predictions[row] = math.NaN()
-			}
-			if !math.IsNaN(miss) {
-				misses = append(misses, min(math.Abs(miss), math.MaxFloat64))
-			}
+	sets, predictions, misses := d.sets, make([]float64, d.N), residuals[:0]
+	for i, row := range d.order {
+		miss := residuals[i] * d.targetScale()
+		if predictions[row] = d.Y[row] - miss/d.root[i]; d.root[i] < 0x1p-40 { // so light a row's residual may be all rounding
+			predictions[row] = math.NaN()
+		}
+		if !math.IsNaN(miss) {
+			misses = append(misses, min(math.Abs(miss), math.MaxFloat64))
 		}
 	}
 	s := &m.base.Summary
@@ -242,7 +232,7 @@ func (d *design) assess(ctx context.Context, m *Model, residuals []float64) erro
 	if d.folds > 0 && !sets.Single() {
 		s.Error.Scheme = fmt.Sprintf("%d-fold", sets.Len())
 	}
-	m.base.HeldOut = d.Base("", predictions).HeldOut
+	m.base.HeldOut = d.ByGivenRow(predictions)
 	return nil
 }
 

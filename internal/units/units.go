@@ -28,8 +28,11 @@ func (u *Units) Rows(unit int) []int { return u.Order[u.Start[unit]:u.Start[unit
 func (u *Units) Single() bool { return u.Len() == len(u.Of) }
 
 // Singles returns n rows that are each a unit, for a caller who knows that without [Find].
-func Singles(n int) *Units {
-	rows := indices.Sequence[int](n + 1)
+func Singles(n int) *Units { return singles(indices.Sequence[int](n + 1)) }
+
+// singles takes 0 to n.
+func singles(rows []int) *Units {
+	n := len(rows) - 1
 	return &Units{Of: rows[:n:n], Order: rows[:n:n], Start: rows}
 }
 
@@ -43,7 +46,7 @@ func Find(ctx context.Context, row func(i int) []float64, y []float64, groups []
 		twin = newIndex(ctx, len(y), row).First
 	}
 	if groups == nil && !repeats(twin) {
-		return Singles(len(y)), ctx.Err()
+		return singles(append(twin, len(y))), ctx.Err()
 	}
 
 	grouped := forest(indices.Sequence[int](len(y)))
@@ -95,29 +98,55 @@ func (u *Units) Shuffled(seed uint64) []int {
 	return rand.New(rand.NewPCG(seed, 0)).Perm(u.Len())
 }
 
-// Folds deals the units, in a seeded random order, into at most k folds of nearly
-// equal size, and returns each fold's rows in ascending order.
-func (u *Units) Folds(k int, seed uint64) [][]int {
+// Deal deals the units, in a seeded random order, into at most k folds of nearly
+// equal size. The folds are the units of the result, though not numbered by their first rows.
+func (u *Units) Deal(k int, seed uint64) *Units {
 	order := u.Shuffled(seed)
 	if !u.Single() {
 		slices.SortStableFunc(order, func(a, b int) int { return len(u.Rows(b)) - len(u.Rows(a)) })
 	}
-	folds := make([][]int, min(k, u.Len()))
-	sizes, foldOf := make([]int, len(folds)), make([]int, u.Len())
-	for i, unit := range order {
-		f, rows := i%len(folds), 1 // which for single rows is the smallest fold
-		if !u.Single() {
-			f, rows = slices.Index(sizes, slices.Min(sizes)), len(u.Rows(unit))
+	sizes := make([]int, min(k, u.Len()))
+	folds := &Units{Of: make([]int, len(u.Of)), Start: make([]int, len(sizes)+1)}
+	f := -1
+	for _, unit := range order {
+		if u.Single() { // the unit is its row, and the next fold in turn is a smallest
+			if f++; f == len(sizes) {
+				f = 0
+			}
+			folds.Of[unit], sizes[f] = f, sizes[f]+1
+			continue
 		}
-		foldOf[unit], sizes[f] = f, sizes[f]+rows
+		f = slices.Index(sizes, slices.Min(sizes))
+		for _, row := range u.Rows(unit) {
+			folds.Of[row] = f
+		}
+		sizes[f] += len(u.Rows(unit))
 	}
 	for f, size := range sizes {
-		folds[f] = make([]int, 0, size)
+		folds.Start[f+1] = folds.Start[f] + size
 	}
-	for row, unit := range u.Of {
-		folds[foldOf[unit]] = append(folds[foldOf[unit]], row)
+	folds.list(slices.Grow(order[:0], len(u.Of))[:len(u.Of)])
+	return folds
+}
+
+// Folds returns the rows of each fold of Deal.
+func (u *Units) Folds(k int, seed uint64) [][]int {
+	dealt := u.Deal(k, seed)
+	folds := make([][]int, dealt.Len())
+	for f := range folds {
+		folds[f] = slices.Clip(dealt.Rows(f))
 	}
 	return folds
+}
+
+// list sets Order from Of and Start, in space.
+func (u *Units) list(space []int) {
+	next := slices.Clone(u.Start)
+	for row, unit := range u.Of {
+		space[next[unit]] = row
+		next[unit]++
+	}
+	u.Order = space
 }
 
 // A forest is a union-find structure in which each set's root is its first row.
@@ -137,7 +166,7 @@ func (f forest) join(a, b int) {
 }
 
 func (f forest) units(ctx context.Context) (*Units, error) {
-	u := &Units{Of: make([]int, len(f)), Order: make([]int, len(f)), Start: make([]int, 1, len(f)+1)}
+	u := &Units{Of: make([]int, len(f)), Start: make([]int, 1, len(f)+1)}
 	for i := range work.Until(ctx, len(f)) {
 		if root := f.root(i); root == i {
 			u.Of[i] = u.Len()
@@ -150,11 +179,9 @@ func (f forest) units(ctx context.Context) (*Units, error) {
 	for unit := range u.Len() {
 		u.Start[unit+1] += u.Start[unit]
 	}
-	next := slices.Clone(u.Start)
-	for i := range work.Until(ctx, len(f)) {
-		unit := u.Of[i]
-		u.Order[next[unit]] = i
-		next[unit]++
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return u, ctx.Err()
+	u.list(make([]int, len(f)))
+	return u, nil
 }

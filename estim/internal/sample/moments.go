@@ -98,7 +98,7 @@ func (s *Sample) tally(ctx context.Context, lim work.Limits, x *mat.Dense) (tall
 // pass finds the ranges and moments for the tallies' anchors and powers. Its bands do not
 // depend on the workers, and so neither does its rounding.
 func (s *Sample) pass(ctx context.Context, lim work.Limits, x *mat.Dense, tallies []Tally) error {
-	p, band := len(tallies), max(1<<18/(len(tallies)+16), 64)
+	p, band := len(tallies), min(max(1<<19/(len(tallies)+1), 64), 4096)
 	start := make([]asm.Tally, (p+7)/8)
 	for j, t := range tallies {
 		s, lane := &start[j/8], j%8

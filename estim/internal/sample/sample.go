@@ -172,12 +172,22 @@ func (s *Sample) Base(method string, heldOut []float64) fitted.Base {
 		}
 	}
 	if heldOut != nil {
-		b.HeldOut = slices.Repeat([]float64{math.NaN()}, s.given)
-		for i, v := range heldOut {
-			b.HeldOut[s.Origin(i)] = v
-		}
+		b.HeldOut = s.ByGivenRow(slices.Clone(heldOut))
 	}
 	return b
+}
+
+// ByGivenRow returns a value for each row of the sample as one for each of the caller's,
+// NaN where a row was dropped. If none was, it returns values itself.
+func (s *Sample) ByGivenRow(values []float64) []float64 {
+	if s.origin == nil {
+		return values
+	}
+	given := slices.Repeat([]float64{math.NaN()}, s.given)
+	for i, v := range values {
+		given[s.origin[i]] = v
+	}
+	return given
 }
 
 // Units returns the sets of rows that are held out together: groups and copies.
