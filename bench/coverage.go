@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -31,12 +32,8 @@ func intervalOutcomes(b *suite.Bench, splits int, split func(k int) (train, test
 		if err != nil {
 			return nil, err
 		}
-		intervals, err := model.Intervals(b.Ctx)
+		lower, upper, err := bounds90(b, model.Intervals, test)
 		if err != nil {
-			return nil, err
-		}
-		lower, upper := make([]float64, len(test.Y)), make([]float64, len(test.Y))
-		if err := intervals.IntervalBatch(b.Ctx, lower, upper, test.X, 0.9); err != nil {
 			return nil, err
 		}
 		for i, y := range test.Y {
@@ -44,6 +41,16 @@ func intervalOutcomes(b *suite.Bench, splits int, split func(k int) (train, test
 		}
 	}
 	return outcomes, nil
+}
+
+// bounds90 returns the ends of each test row's 90% interval, given a model's Intervals method.
+func bounds90(b *suite.Bench, prepare func(context.Context, ...mat.Option) (estim.Intervals, error), test estim.Data) (lower, upper []float64, err error) {
+	intervals, err := prepare(b.Ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	lower, upper = make([]float64, len(test.Y)), make([]float64, len(test.Y))
+	return lower, upper, intervals.IntervalBatch(b.Ctx, lower, upper, test.X, 0.9)
 }
 
 func percentCovered(outcomes []outcome) (percent float64) {

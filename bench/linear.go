@@ -77,10 +77,8 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 			if err != nil {
 				return err
 			}
-			for k, rows := range sets.Folds(10, 0) {
-				for _, i := range rows {
-					folds[i] = float64(k)
-				}
+			for i, k := range sets.Deal(10, 0).Of {
+				folds[i] = float64(k)
 			}
 			var model *linear.Model
 			err = b.Compare(suite.Trial{
@@ -88,12 +86,8 @@ func (t tunedLinear) on(shapes ...[2]int) func(*suite.Bench) error {
 				Ours: suite.Go{
 					Run: func() (err error) { model, err = t.ours.Fit(b.Ctx, train); return err },
 					Answer: func() ([]float64, error) {
-						predicted, err := predictions(model, test.X)
-						var squares float64
-						for i, v := range predicted {
-							squares += (v - test.Y[i]) * (v - test.Y[i])
-						}
-						return []float64{math.Sqrt(squares / float64(len(predicted)))}, err
+						rmse, err := heldOutRMSE(model, test)
+						return []float64{rmse}, err
 					},
 				},
 				Peers: t.peers(b, peer.Args{"x": train.X, "y": train.Y, "folds": folds, "queries": test.X, "truth": test.Y}),

@@ -41,9 +41,8 @@ func studyLinearIntervals(b *suite.Bench) error {
 
 // coveredShare returns the share of rows inside their interval, or NaN if the model has none.
 func coveredShare(b *suite.Bench, model *linear.Model, test estim.Data) (share float64) {
-	lower, upper := make([]float64, len(test.Y)), make([]float64, len(test.Y))
-	intervals, err := model.Intervals(b.Ctx)
-	if err != nil || intervals.IntervalBatch(b.Ctx, lower, upper, test.X, 0.9) != nil {
+	lower, upper, err := bounds90(b, model.Intervals, test)
+	if err != nil {
 		return math.NaN()
 	}
 	for i, y := range test.Y {

@@ -82,47 +82,35 @@ func studyBandwidths(b *suite.Bench) error {
 func studyLocalIntervals(b *suite.Bench) error {
 	var rows []string
 	for _, name := range suite.Sizes(b, []string{"mcycle"}, []string{"mcycle", "concrete", "airfoil"}) {
-		t, err := shareddata.Read(name)
-		if err != nil {
-			return err
-		}
-		for i := len(t.Fold); i < t.N; i++ {
-			t.Fold = append(t.Fold, i%10)
-		}
 		row := name
 		for degree := range 2 {
-			var covered, width float64
+			var tested, covered, width float64
 			for fold := range 10 {
-				train, test := t.Split(fold)
-				lower, upper, err := localIntervals(b, degree, train, test)
+				train, test, err := publicSplit(name, fold)
 				if err != nil {
 					return err
 				}
+				model, err := local.Polynomial{Degree: degree}.Fit(b.Ctx, train)
+				if err != nil {
+					return err
+				}
+				lower, upper, err := bounds90(b, model.Intervals, test)
+				if err != nil {
+					return err
+				}
+				tested += float64(len(test.Y))
 				for i, y := range test.Y {
 					if width += upper[i] - lower[i]; lower[i] <= y && y <= upper[i] {
 						covered++
 					}
 				}
 			}
-			row += fmt.Sprintf("\t%.1f%%\t%.3g", 100*covered/float64(t.N), width/float64(t.N))
+			row += fmt.Sprintf("\t%.1f%%\t%.3g", 100*covered/tested, width/tested)
 		}
 		rows = append(rows, row)
 	}
 	b.Table("data\tnw\tmean width\tlocal-linear\tmean width", rows...)
 	return nil
-}
-
-func localIntervals(b *suite.Bench, degree int, train, test shareddata.Table) (lower, upper []float64, err error) {
-	model, err := local.Polynomial{Degree: degree}.Fit(b.Ctx, estim.Data{X: mat.NewDense(train.N, train.P, train.X), Y: train.Y})
-	if err != nil {
-		return nil, nil, err
-	}
-	intervals, err := model.Intervals(b.Ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	lower, upper = make([]float64, test.N), make([]float64, test.N)
-	return lower, upper, intervals.IntervalBatch(b.Ctx, lower, upper, mat.NewDense(test.N, test.P, test.X), 0.9)
 }
 
 // studyBands draws sin(8x) with noise that grows along x, and tunes anew each time.

@@ -85,9 +85,10 @@ func (w *window) tuneKernelRidge(ctx context.Context, r krr.Regressor) (best krr
 	if !given && !r.LinearOnly {
 		shapes = append(shapes, sharedShapes(r, len(w.columns))...)
 	}
-	least := math.Inf(1)
+	_, order := byBIC(w.y, w.columns[:w.own], nil)
+	trend, least := w.unpenalised(order), math.Inf(1)
 	for i, shape := range shapes {
-		lambda, score, err := w.tuneLambda(ctx, shape, r.Lambda)
+		lambda, score, err := w.tuneLambda(ctx, shape, trend, r.Lambda)
 		if err != nil {
 			return best, err
 		}
@@ -124,8 +125,8 @@ func sharedShapes(r krr.Regressor, columns int) (shapes []krr.Regressor) {
 }
 
 // tuneLambda returns the best penalty for r's kernel and bandwidth, or the given
-// one, and its score.
-func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Param) (lambda, score float64, err error) {
+// one, and its score. The columns of trend go unpenalised.
+func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, trend [][]float64, given estim.Param) (lambda, score float64, err error) {
 	data, _ := w.data()
 	n, bandwidth := len(w.y), slices.Clone(r.Bandwidth)
 	for j, h := range bandwidth {
@@ -144,7 +145,6 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 	}
 	variance = max(variance, 1e-9)
 
-	_, order := byBIC(w.y, w.columns[:w.own], nil)
 	var plain []float64 // the errors under the heaviest penalty, which leaves the autoregression
 	a, worse := gram.Clone(), 0
 	lambda, score = 1e4*variance, math.Inf(1)
@@ -155,7 +155,7 @@ func (w *window) tuneLambda(ctx context.Context, r krr.Regressor, given estim.Pa
 		}
 		a.CopyFrom(gram)
 		a.AddDiag(trial)
-		errs, err := w.purgedErrors(ctx, a, order)
+		errs, err := w.purgedErrors(ctx, a, trend)
 		if plain == nil {
 			plain = errs
 		}

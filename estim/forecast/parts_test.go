@@ -97,7 +97,7 @@ func TestPurgedErrorMatchesRefits(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.AddDiag(lambda)
-	errs, err := w.purgedErrors(t.Context(), a, w.own)
+	errs, err := w.purgedErrors(t.Context(), a, w.unpenalised(w.own))
 	if err != nil {
 		t.Fatal(err)
 	}

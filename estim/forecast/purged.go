@@ -10,14 +10,14 @@ import (
 	"github.com/kernreg/kernreg/solve"
 )
 
-// purgedErrors returns the errors of kernel ridge, with an intercept and
-// order own lags unpenalised, when each pair is predicted without any pair whose outcome
+// purgedErrors returns the errors of kernel ridge, with the columns of
+// trend unpenalised, when each pair is predicted without any pair whose outcome
 // overlaps its own. a is K + λI, and is overwritten. A singular system gives none.
 //
 // Groups can't express this, as pairs on either side of a cut overlap too. With P
 // the leading block of the bordered system's inverse, leaving out the rows B gives
 // the residuals (P_BB)⁻¹(Py)_B, of which those far enough inside B count.
-func (w *window) purgedErrors(ctx context.Context, a *mat.Sym, order int) (errs []float64, err error) {
+func (w *window) purgedErrors(ctx context.Context, a *mat.Sym, trend [][]float64) (errs []float64, err error) {
 	defer func() {
 		if _, singular := errors.AsType[*solve.PivotError](err); singular {
 			errs, err = nil, nil
@@ -33,7 +33,7 @@ func (w *window) purgedErrors(ctx context.Context, a *mat.Sym, order int) (errs 
 		return nil, err
 	}
 	u := make([]float64, n)
-	for _, f := range w.unpenalised(order) {
+	for _, f := range trend {
 		p.MulVec(u, f)
 		p.AddOuter(-1/asm.Dot(f, u), u, u)
 	}

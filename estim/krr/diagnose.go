@@ -78,7 +78,7 @@ func (p *problem) assess(ctx context.Context, m *Model, heldOut []float64) (err 
 	if err := diagnose.Assess(ctx, p.lim, summary, s, p.units(), heldOut); err != nil || summary.Error == nil {
 		return err
 	}
-	m.base.HeldOut = s.Base("", heldOut).HeldOut
+	m.base.HeldOut = s.ByGivenRow(heldOut)
 	if !isProduct(m.kernel) && (p.Bandwidth != nil || !p.flat(summary)) {
 		if err := diagnose.Narrow(ctx, summary, s, p.units(), p.reach(m)); err != nil {
 			return err

@@ -65,15 +65,12 @@ func (p *problem) newEncoding(mean []float64, linear []int) *encoding {
 			e.terms = append(e.terms, term{j, -1, c, floats.Unit(max(math.Abs(hi/2-c/2), math.Abs(lo/2-c/2)) / 2)})
 			continue
 		}
-		occurs := make([]bool, s.Schema.Levels(j))
-		for i := range s.N {
-			occurs[int(s.X.At(i, j))] = true
+		levels, _ := s.Indicators(j)
+		if !p.NoIntercept {
+			levels = levels[1:] // the intercept stands for the first
 		}
-		occurs[int(lo)] = p.NoIntercept // or else the intercept stands for it
-		for level, needed := range occurs {
-			if needed {
-				e.terms = append(e.terms, term{j, level, 0, 1})
-			}
+		for _, level := range levels {
+			e.terms = append(e.terms, term{j, level, 0, 1})
 		}
 	}
 	yMean, ySD := s.TargetMoments()

@@ -55,7 +55,7 @@ func (r Regressor) lowRank(rows, columns int) bool {
 }
 
 // values returns the memory limit as a number of float64 values.
-func (r Regressor) values() float64 { return float64(work.Limits{MaxMemory: r.MaxMemory}.Memory()) / 8 }
+func (r Regressor) values() float64 { return float64(r.limits().Memory()) / 8 }
 
 // fitLowRank fits checked data as a stream.
 func (r Regressor) fitLowRank(ctx context.Context, data estim.Data) (*Model, error) {

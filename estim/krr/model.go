@@ -40,7 +40,7 @@ var (
 // newModel returns the model with those coefficients, whose slices it keeps, and the
 // part of its summary that needs no diagnosis.
 func (p *problem) newModel(chosen parameters, centres *mat.Dense, beta, coef []float64) (*Model, error) {
-	m := &Model{base: p.sample.Base(string(estim.KindKRR), nil), encoding: p.encoding, kernel: chosen.kernel, centres: centres, beta: beta, coef: coef}
+	m := &Model{base: p.sample.Base(string(estim.KindKRR)), encoding: p.encoding, kernel: chosen.kernel, centres: centres, beta: beta, coef: coef}
 	m.bandwidth = p.encoding.featureBandwidths(chosen.kernel, chosen.bandwidth)
 	var err error
 	if m.sum, err = kern.NewExpansion(m.kernel, centres, m.bandwidth, beta); err != nil {

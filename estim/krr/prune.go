@@ -83,8 +83,7 @@ func (p *problem) noteLeftOut(m *Model) {
 		names = append(names[:6], fmt.Sprintf("and %d more", count-6))
 	}
 	if names != nil {
-		m.base.Summary.Notes = append(m.base.Summary.Notes,
-			"Tuning found no use for these columns, and gave them bandwidths so wide that they are ignored: "+strings.Join(names, ", ")+".")
+		note(&m.base.Summary, "Tuning found no use for these columns, and gave them bandwidths so wide that they are ignored: %s.", strings.Join(names, ", "))
 	}
 }
 

@@ -136,7 +136,7 @@ func (d *design) rmse(squares float64) float64 {
 // model returns the solution in the data's units.
 func (d *design) model(ctx context.Context, sol *solution) (*Model, error) {
 	q := len(d.terms)
-	m := &Model{base: d.Base(d.method, nil), level: d.anchor[q] + d.offset[q]}
+	m := &Model{base: d.Base(d.method), level: d.anchor[q] + d.offset[q]}
 	slopes := make([]float64, q)
 	for k, b := range sol.coef {
 		if b != 0 {

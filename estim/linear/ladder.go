@@ -80,10 +80,8 @@ func (l ladder) solve(ctx context.Context, d *design) (*solution, int, error) {
 		}
 	}
 	warnSwamped(sol, folds)
-	if l.sweeps && rungs[0].top() < top && d.warnUnresolved(ctx, sol, rungs[0].coefs.Row(rungs[0].top())) {
-		l.fixed = min(l.fixed, count) // the data are not to blame
-	}
-	if l.fixed > count {
+	unresolved := l.sweeps && rungs[0].top() < top && d.warnUnresolved(ctx, sol, rungs[0].coefs.Row(rungs[0].top()))
+	if l.fixed > count && !unresolved { // a stop for rounding is not one for want of data
 		sol.warn(estim.WarnRankReached, "%d was asked for as the %s, but the data give only %d, and the fit stops there.", l.fixed, l.param, count)
 	}
 	if l.fixed == 0 && count == most && most < folds[0].rank() {

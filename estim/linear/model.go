@@ -42,6 +42,11 @@ func (m *Model) Predict(row []float64) (float64, error) {
 	if err := m.base.Schema.Check(row); err != nil {
 		return 0, err
 	}
+	return m.at(row)
+}
+
+// at is Predict for a row that has been checked.
+func (m *Model) at(row []float64) (float64, error) {
 	sum := m.level
 	for i := range m.parts {
 		p := &m.parts[i]
@@ -56,7 +61,7 @@ func (m *Model) PredictBatch(ctx context.Context, dst []float64, x *mat.Dense, o
 		return err
 	}
 	return fitted.EachRow(ctx, work.Resolve(opts), len(dst), m.base.Schema.Len(), func(i int) (err error) {
-		dst[i], err = m.Predict(x.Row(i))
+		dst[i], err = m.at(x.Row(i))
 		return err
 	})
 }
@@ -133,5 +138,5 @@ func (t *term) code(c *modelfile.Codec, schema *estim.Schema) {
 }
 
 func (m *Model) finite() bool {
-	return floats.AllFinite(m.level) && !slices.ContainsFunc(m.parts, func(p part) bool { return !floats.AllFinite(p.anchor, p.slope) })
+	return floats.Finite(m.level) && !slices.ContainsFunc(m.parts, func(p part) bool { return !floats.AllFinite(p.anchor, p.slope) })
 }

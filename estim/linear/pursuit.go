@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernreg/kernreg/asm"
+	"github.com/kernreg/kernreg/internal/floats"
 	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/panel"
 	"github.com/kernreg/kernreg/mat"
@@ -77,8 +78,7 @@ func (d *design) newPursuit(ctx context.Context) (*pursuit, error) {
 
 // threshold returns the least λ·α at which the whole design's coefficients are all zero.
 func (p *pursuit) threshold() float64 {
-	cov := p.descents[0].cov
-	return max(slices.Max(cov), -slices.Min(cov), 1e-30) / float64(p.N)
+	return max(floats.Largest(p.descents[0].cov), 1e-30) / float64(p.N)
 }
 
 // resume starts a new path from the folds' given coefficients, or from zero.

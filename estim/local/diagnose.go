@@ -55,9 +55,7 @@ func (f *fitting) diagnose() error {
 	if err != nil {
 		return err
 	}
-	if m.base.HeldOut = heldOut; s.n < f.given {
-		m.base.HeldOut = f.sample.Base("", heldOut).HeldOut
-	}
+	m.base.HeldOut = f.sample.ByGivenRow(heldOut)
 	summary.DegreesOfFreedom = estim.Fixed(t.trace * float64(s.n) / float64(t.rows))
 	if t.rows < s.n {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("The error was estimated on %d of the rows.", t.rows))

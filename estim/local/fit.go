@@ -19,7 +19,6 @@ type fitting struct {
 	ctx    context.Context
 	lim    work.Limits
 	sample *sample.Sample
-	given  int // rows in the data, with those of weight zero
 	units  *units.Units
 	origin []int32 // for each row of the table, its place in the sample
 	model  *Model
@@ -56,7 +55,6 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 		return err
 	}
 	s := f.sample
-	f.given = len(data.Y)
 	kernel, err := f.check(s)
 	if err != nil {
 		return err
@@ -64,7 +62,7 @@ func (f *fitting) prepare(data estim.Data) (err error) {
 	if err := f.lim.Reserve("local smoothing", float64(s.N)*float64(5*s.P+16)); err != nil {
 		return err
 	}
-	m := &Model{base: s.Base(methods[f.Degree], nil), targetBandwidth: f.TargetBandwidth, seed: f.Seed}
+	m := &Model{base: s.Base(methods[f.Degree]), targetBandwidth: f.TargetBandwidth, seed: f.Seed}
 	if len(f.Bandwidth) > 0 {
 		if m.base.Summary.Bandwidth, err = s.Bandwidths(f.Bandwidth); err != nil {
 			return err

@@ -89,9 +89,9 @@ func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth 
 	if lone {
 		asm.Scale(1/t.axes[0].unit, t.x[0])
 	}
-	t.scaleTargets()
+	t.scaleTargets(s.Tally(s.P))
 	if s.Weights != nil {
-		top := slices.Max(t.w)
+		top := s.Weight(s.Heaviest)
 		for i, w := range t.w {
 			t.w[i] = max(w/top, leastWeight)
 		}
@@ -101,15 +101,10 @@ func tabulate(ctx context.Context, lim work.Limits, s *sample.Sample, bandwidth 
 
 // scaleTargets centres y on a median, so that one wild target does not cost the rest
 // their digits, and scales it.
-func (t *table) scaleTargets() {
+func (t *table) scaleTargets(y sample.Tally) {
 	some := indices.Pick(t.y, indices.Spaced(t.n, 255))
-	centre, half := kth(some, len(some)/2), 0.0
-	for _, y := range t.y {
-		if d := math.Abs(y/2 - centre/2); d > half {
-			half = d
-		}
-	}
-	t.yCentre, t.yUnit = centre, floats.Unit(half)
+	centre := kth(some, len(some)/2)
+	t.yCentre, t.yUnit = centre, floats.Unit(max(y.Hi/2-centre/2, centre/2-y.Lo/2))
 	asm.Scale(1/t.yUnit, t.y)
 	asm.Shift(t.y, t.y, centre/t.yUnit, 1)
 }

@@ -24,6 +24,7 @@ func NewIndex(n int, row func(i int) []float64) *Index { return newIndex(context
 // newIndex leaves rows out if ctx ends.
 func newIndex(ctx context.Context, n int, row func(i int) []float64) *Index {
 	size := bits.Len(uint(n)) + 1
+	// First has room for one more, so that the function Find can make it Units.Start without a copy.
 	x := &Index{make([]int, n, n+1), row, make([]int32, 1<<size), 64 - size}
 	for i := range work.Until(ctx, n) {
 		slot := x.slot(row(i))

@@ -132,10 +132,7 @@ func newTarget(s *sample.Sample, u *units.Units) *target {
 	if t.constant = sd <= 0x1p-51*math.Abs(mean); t.constant {
 		t.scale = max(math.Abs(mean), 1)
 	}
-	top := 0.0
-	for i := range s.N {
-		top = max(top, s.Weight(i))
-	}
+	top := s.Weight(s.Heaviest)
 	for i, y := range s.Y {
 		t.y[i], t.w[i] = (y/2-mean/2)/t.scale*2, max(s.Weight(i)/top, 0x1p-500)
 	}

@@ -160,9 +160,8 @@ func (s *Sample) Weight(i int) float64 {
 	return s.Weights[i]
 }
 
-// Base starts a model of this sample. heldOut, which may be nil, has a
-// prediction for each row of the sample, NaN where there is none.
-func (s *Sample) Base(method string, heldOut []float64) fitted.Base {
+// Base starts a model of this sample.
+func (s *Sample) Base(method string) fitted.Base {
 	b := fitted.Base{Schema: s.Schema, Summary: estim.Summary{Method: method, Target: s.Target, Rows: int64(s.N)}}
 	b.Summary.Groups = int64(len(slices.Compact(slices.Sorted(slices.Values(s.Groups)))))
 	for j := range s.P {
@@ -170,9 +169,6 @@ func (s *Sample) Base(method string, heldOut []float64) fitted.Base {
 		if s.Constant(j) {
 			b.Summary.Notes = append(b.Summary.Notes, fmt.Sprintf("Column %q is constant.", s.Schema.Name(j)))
 		}
-	}
-	if heldOut != nil {
-		b.HeldOut = s.ByGivenRow(slices.Clone(heldOut))
 	}
 	return b
 }

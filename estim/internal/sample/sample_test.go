@@ -35,7 +35,8 @@ func TestWeightlessRowsAreAbsentWhateverTheyHold(t *testing.T) {
 	if units, _ := s.Units(t.Context()); !slices.Equal(units.Of, []int{0, 0, 1}) {
 		t.Errorf("units are %v", units)
 	}
-	base := s.Base("test", []float64{10, 30, 20})
+	base := s.Base("test")
+	base.HeldOut = s.ByGivenRow([]float64{10, 30, 20})
 	if want := []float64{nan, 10, nan, 30, 20}; slices.Compare(base.HeldOut, want) != 0 {
 		t.Errorf("held-out predictions are %v, want %v", base.HeldOut, want)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernreg/kernreg/cmd/kernreg/internal/chart"
 	"github.com/kernreg/kernreg/estim"
+	"github.com/kernreg/kernreg/internal/indices"
 	"github.com/kernreg/kernreg/internal/layout"
 	"github.com/kernreg/kernreg/internal/work"
 )
@@ -177,10 +178,7 @@ func estimates(heading string, all []estim.Estimate) table {
 // byRelevance returns the columns' indices, the most relevant first. In a linear fit
 // that is the one whose range moves the prediction furthest.
 func byRelevance(s estim.Summary, schema *estim.Schema) []int {
-	order, relevance := make([]int, len(s.Columns)), make([]float64, len(s.Columns))
-	for j := range order {
-		order[j] = j
-	}
+	order, relevance := indices.Sequence[int](len(s.Columns)), make([]float64, len(s.Columns))
 	for _, e := range s.Coefficients {
 		j, _ := schema.Index(e.Column)
 		reach := 1.0

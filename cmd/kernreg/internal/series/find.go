@@ -140,7 +140,7 @@ func signOf(f *table.File, j int) sign {
 
 // sample returns a column's first cells of data.
 func sample(col table.Column) []string {
-	return slices.DeleteFunc(slices.Clone(col.Sample), isCodeLabel)
+	return slices.DeleteFunc(slices.Clone(col.Sample), table.IsCodeLabel)
 }
 
 // distinct reports whether nine in ten cells differ, which those of a cycle such as 1 to 12 don't.

@@ -149,11 +149,6 @@ type row struct {
 	values []float64
 }
 
-// isCodeLabel reports whether a cell opens a row of codes in a FRED-MD or FRED-QD file.
-func isCodeLabel(cell string) bool {
-	return slices.Contains([]string{"transform", "tcode", "factors"}, strings.ToLower(strings.TrimSuffix(cell, ":")))
-}
-
 // scan returns the rows of data, and the row of transform codes if there is one.
 func (s *Set) scan(ctx context.Context) (rows []row, codes *row, err error) {
 	req := table.Request{Numbers: s.numbers, Texts: slices.Clone(s.dates)}
@@ -179,7 +174,7 @@ func (s *Set) scan(ctx context.Context) (rows []row, codes *row, err error) {
 			}
 			r := row{b.Lines[i], joinDate(s.file, s.dates, func(k int) string { return string(b.Text(i, k)) }), slices.Clone(b.Row(i))}
 			switch label := string(b.Text(i, first)); {
-			case isCodeLabel(label):
+			case table.IsCodeLabel(label):
 				if !strings.HasPrefix(strings.ToLower(label), "factors") {
 					codes = &r
 				}

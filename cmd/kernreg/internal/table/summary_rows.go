@@ -233,3 +233,6 @@ func (f *File) SkipTotal(t *Foot) bool {
 	f.totals[t.line] = true
 	return true
 }
+
+// IsCodeLabel reports whether a cell opens a row of codes in a FRED-MD or FRED-QD file.
+func IsCodeLabel(cell string) bool { return summaryOf([]byte(cell)) == codes }
